@@ -1,0 +1,1 @@
+"""Every rule of dogged, pure: no I/O, clock or randomness."""

@@ -1,0 +1,1 @@
+"""Reading a check's output: the excerpt that names the cause."""

@@ -1,0 +1,1 @@
+"""The decider's rules, one module for each concern."""

@@ -1,0 +1,1 @@
+"""What dogged says, to the user and to the model."""

@@ -1,0 +1,1 @@
+"""Adapters: the journal, processes, the work tree, settings and Pi's files."""

@@ -1,0 +1,1 @@
+"""The journal on eventsourcing's recorders, and the projections stored beside it."""

@@ -1,0 +1,1 @@
+"""The project's files: snapshots through git, and pins by content."""

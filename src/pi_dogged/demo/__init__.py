@@ -1,0 +1,1 @@
+"""`dogged demo`: a real Pi, a scripted model and a scratch home."""

@@ -1,0 +1,1 @@
+"""The process beside each Pi: facts in, journal, effects out."""

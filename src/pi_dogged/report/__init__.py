@@ -1,0 +1,1 @@
+"""`dogged report`: one self-contained HTML page."""

@@ -1,0 +1,1 @@
+"""`dogged run`: a Pi kept alive and at work, with nobody watching."""
