@@ -22,54 +22,63 @@ class Rank(IntEnum):
 _PASSING = (
     r"^\s*(?:ok\b|[✓✔√﹣↓○]|PASS(?:ED)?\b|\[\s*(?:OK|PASS(?:ED)?|RUN)\s*\]|--- (?:PASS|SKIP)|=== RUN"
     r"|# Subtest|XFAIL|SKIPPED)"
-    r"|\s(?:PASSED|SKIPPED|XFAIL|XPASS)\b|(?:\.\.\.|:) ?(?:ok|OK|skipped\b.{0,80}|ignored|expected failure)$"
 )
-_WARNING = (
-    r"^\W{0,8}(?i:warn(?:ing)?|note|help|hint|info|debug)\b|: (?:warning|note)\b|\dm? +warning  |Warning: "
+_PASSING_VERDICT = (
+    r"\S +(?:PASSED|SKIPPED|XFAIL|XPASS)(?:$| +[\[(])|\.\.\. ?(?:ok|OK|ignored|skipped\b.{0,80})$"
 )
-_QUOTED_SOURCE = r"^\s*\d+ +[|│]|^\s+(?:raise|except|throw|catch|def|class|return|with|if|import)\b"
+_WARNING = r"^\W{0,8}(?i:warn(?:ing)?|note|help|hint|info|debug)\b|(?::|\d ) (?:warning|note)\b|Warning: "
+_QUOTED_SOURCE = r"^\s*(?:> +)?\d+ *[|│]|^\s+(?:raise|except|throw|catch|def|class|return|with|if|import)\b"
 _LOGGED = (
     r"^\W{0,2}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d).{0,60}?\b(?:ERROR|WARN|INFO|DEBUG)"
     r"|^(?:ERROR|WARNING|INFO|DEBUG)(?::[\w.]+:| {2,}\S+:)|\blevel\W{1,3}(?:error|warn|info|debug)"
 )
-_CAUSE = (
-    r"^E {2,}\S|^\s*panic: |\bpanicked at\b"
-    r"|(?:\berror|\bError|\b[Ff]atal|FATAL)(?: ?\[[\w-]{1,40}\]| [A-Z]{1,5}\d{2,5})?:(?!:)"
-    r"|(?<=\w)(?:Error|Exception|Failure)(?: \[\w{1,40}\])?(?::(?!:)|$)"
-    r"|^[a-z_][\w.]{0,80}\.[A-Z]\w{2,60}: |^\s*\d+:\d+ +error\b|^\[ERROR\] +\S+:\[?\d|\bFailure/Error:"
-    r"|^[A-Z]{1,5}\d{3,4} \S|^invalid-syntax:|^\s*[\w./\\-]{1,200}\.\w{1,6}:\d+:(?:\d+:)? (?!in \S+$)\S+ "
-    r"|\b[Aa]ssertion\b.{0,200}\bfailed|^\s*(?i:expected|received|actual)\b.{0,20}:"
-    r"|undefined reference|multiple definition|No rule to make|missing separator|command not found"
-    r"|: not found$|No such file or directory|Permission denied|Segmentation fault|unbound variable"
-    r"|syntax error|core dumped|overflowed its stack|(?i:out of memory)|^Killed$"
+_CAUSE = "|".join(
+    (
+        # Compilers and linters
+        r"\b(?:[Ee]rror|[Ff]atal|FATAL)(?: ?\[[\w-]{1,40}\]| [A-Z]{1,5}\d{2,5})?:(?!:)",
+        r"^\s*\d+:\d+ +(?:error\b|[A-Z]{1,5}\d{3,4} |[a-z-]{3,40}: )|^\[ERROR\] +\S+:\[?\d",
+        r"^[A-Z]{1,5}\d{3,4} \S|^invalid-syntax:|undefined reference|multiple definition",
+        # Exceptions and panics
+        r"\B(?:Error|Exception|Failure)(?: \[\w{1,40}\])?(?::(?!:)|$)|^[a-z_][\w.]{0,80}\.[A-Z]\w{2,60}: ",
+        r"^\s*panic: |\bpanicked at\b|Segmentation fault|core dumped|overflowed its stack",
+        # Assertions
+        r"^E {2,}\S|\b[Aa]ssertion\b.{0,200}\bfailed|^\s*(?:[Ee]xpected|Received)\b.{0,20}:",
+        # Shells and make
+        r"command not found|: not found$|No such file or directory|Permission denied|unbound variable",
+        r"syntax error|[Oo]ut of memory|^Killed$|No rule to make|missing separator",
+    )
 )
+_LOCATED = r"^\s*+[\w./\\-]{1,200}\.\w{1,6}:\d+:(?:\d+:)? (?!in \S+$)\S+ "
 _FAILURE = (
-    r"\bFAIL(?:ED|URE)?\b|^\s*(?:not ok\b|[✖✗✘×✕●❌] ?\S|\d{1,3}\) \S)|^_{3,} .{1,200} _{3,}$|^---- .{1,200} ----$"
-    r"|ERROR:|^\[ERROR\]|\sERROR(?: +\[ *\d+%\])?$|\*\*\* |\bERR!|^npm error|\bFATAL\b|\bCRITICAL\b|^Traceback \("
+    r"\bFAIL(?:ED|URE)?\b|^\s*(?:not ok\b|[✖✗✘×✕●❌] ?+(?!Console$)\S|\d{1,3}\) \S)"
+    r"|^_{3,}+ .{1,200} _{3,}$|^---- .{1,200} ----$|^Traceback \(|\*\*\* \S"
+    r"|ERROR:|^\[?ERROR\b|\sERROR(?: +\[ *\d+%\])?$|\bERR!|^npm error|\bFATAL\b|\bCRITICAL\b"
 )
 _MENTION = (
-    r"(?i)(?<![\w/.-])(?<!\b0 )(?<!\bno )(?:errors?|fail(?:s|ed|ures?)?|fatal|exception|panic|cannot|could not"
-    r"|unable to|not found|denied|refused|timed out|aborted|mismatch)(?![\w/-]|\.\w|[:=]? ?0\b)"
+    r"(?i)(?<![\w/.-])(?<!\b0 )(?<!\bno )(?:errors?|fail(?:s|ed|ures?)?|fatal|exception|panic|cannot"
+    r"|could not|unable to|not found|denied|refused|timed out|aborted|mismatch)(?![\w/-]|\.\w|[:=]? ?0\b)"
 )
 _TALLY = (
     r"(?i)\b\d+ (?:failed|failing|passed|passing|failures?|errors?|problems?)\b|^Ran \d+ tests?"
-    r"|^[ℹ#] (?:tests|pass|fail) \d+$|^Tests run:|\bBUILD FAIL"
+    r"|^\S (?:tests|pass|fail) \d+$|\bTests run:|\bBUILD FAIL"
 )
-_LIBRARY_FRAME = r"^\s*(?:at |File |\d+: ).{0,200}(?:node:|node_modules|/lib/python|/rustc/|org\.junit|java\.base|<anonymous>\)$)"
-_TRACE_FRAME = r'^\s+(?:at \S|File ")'
-
-# Most checks pass with little output and never need these, so they are compiled on first use.
-_compiled = cache(re.compile)
+_LIBRARY_FRAME = (
+    r"^\s*(?:at |File |\d+: ).{0,200}"
+    r"(?:node:|node_modules|/lib/python|/rustc/|org\.junit|java\.base|<anonymous>\)$)"
+)
 
 
 def rank(line: str) -> Rank:
     if is_passing(line) or _has(_QUOTED_SOURCE, line):
         return Rank.NOTHING
-    if _has(_CAUSE, line) and not _has(_WARNING, line):
+    warning = _has(_WARNING, line)
+    # What follows a warning's label is its wording, however alarming.
+    said = line[: warning.start()] if warning else line
+    if _has(_CAUSE, said) or (not warning and _has(_LOCATED, line)):
         return Rank.MENTION if _has(_LOGGED, line) else Rank.CAUSE
-    if _has(_FAILURE, line):
+    if _has(_FAILURE, said):
         return Rank.MENTION if _has(_LOGGED, line) else Rank.FAILURE
-    return Rank.MENTION if _has(_MENTION, line) and not _has(_WARNING, line) else Rank.NOTHING
+    return Rank.MENTION if not warning and _has(_MENTION, line) else Rank.NOTHING
 
 
 def focus(line: str) -> int:
@@ -84,14 +93,12 @@ def shape(line: str) -> str:
 
 
 def is_passing(line: str) -> bool:
-    return bool(_has(_PASSING, line)) and not _has(
-        r"^E |\bFAIL(?:ED)?\b(?<!XFAIL)|Error: ", line.lstrip("✓✔")
-    )
+    return bool(_has(_PASSING, line) or (_has(_PASSING_VERDICT, line) and not line.startswith("E ")))
 
 
 def is_aside(line: str) -> bool:
     """Whether the line opens something that has nothing to do with an error next to it."""
-    return is_passing(line) or bool(_has(r"(?:^|: )warning\b|^=+ warnings", line))
+    return is_passing(line) or bool(_has(r"(?:^|: )warning\b|^=+ warnings", line) or _has(_LOGGED, line))
 
 
 def is_tally(line: str) -> bool:
@@ -102,9 +109,11 @@ def is_library_frame(line: str) -> bool:
     return bool(_has(_LIBRARY_FRAME, line))
 
 
-def is_trace_frame(line: str) -> bool:
-    return bool(_has(_TRACE_FRAME, line))
-
-
 def _has(pattern: str, line: str) -> re.Match[str] | None:
     return _compiled(pattern).search(line)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compiled on first use, since most checks say too little to need these rules."""
+    return re.compile(pattern)

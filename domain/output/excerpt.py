@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import chain
 
 from pi_dogged.domain.output import clues
+from pi_dogged.domain.output.clues import Rank
 from pi_dogged.domain.output.findings import Finding, Findings
 from pi_dogged.domain.output.page import EXCERPT_BYTES, Page
 
@@ -23,7 +24,7 @@ def excerpt(lines: Mapping[int, str], line_count: int) -> str:
 
     page = Page(lines, line_count)
     findings = Findings(lines)
-    ranked = findings.ranked()[:_MOST_FINDINGS]
+    ranked = findings.ranked()
     leading = ranked[:_LEADING_FINDINGS]
     written = [number for number, text in lines.items() if text.strip()]
 
@@ -34,15 +35,19 @@ def excerpt(lines: Mapping[int, str], line_count: int) -> str:
         page.add(findings.context(finding)[:2], allowance=250)
     for finding in leading[:1]:
         page.add(findings.context(finding), allowance=450)
-    for finding in ranked:
-        if finding.rank is clues.Rank.CAUSE:
+    # A lone line of a lower rank may be the real trouble, and must not be crowded out by false alarms.
+    for level in (Rank.FAILURE, Rank.MENTION):
+        for finding in [each for each in ranked if each.rank is level and not each.is_chatter][:1]:
+            page.add([finding.line, *findings.context(finding)[:2]], allowance=300)
+    for finding in ranked[:_MOST_FINDINGS]:
+        if finding.rank is Rank.CAUSE:
             page.add(_headline(finding))
     for finding in leading:
         page.add(findings.context(finding), allowance=300)
-    page.add([finding.line for finding in ranked], allowance=400)
+    page.add([finding.line for finding in ranked[:_MOST_FINDINGS]], allowance=400)
 
     # With no cause in sight it may be anywhere, and the two ends are the likeliest places.
-    has_cause = any(finding.rank is clues.Rank.CAUSE for finding in leading)
+    has_cause = any(finding.rank is Rank.CAUSE for finding in leading)
     ends = chain.from_iterable(zip(reversed(written), written, strict=True))
     page.add(ends, allowance=200 if has_cause else EXCERPT_BYTES)
     return page.text

@@ -8,6 +8,7 @@ from pi_dogged.domain.output import clues
 from pi_dogged.domain.output.clues import Rank
 
 _HEADING_REACH = 80
+_VERDICT_REACH = 3
 _LINES_BEFORE = 4
 _LINES_AFTER = 14
 _CHATTER_REPEATS = 5
@@ -17,7 +18,9 @@ class Finding(NamedTuple):
     line: int
     rank: Rank
     heading: int | None
-    """The line above that names the failing test, if there is one."""
+    """For a cause, the line near it that names what failed."""
+    is_chatter: bool
+    """Said again and again, with no failure to its name."""
 
 
 class Findings:
@@ -25,42 +28,65 @@ class Findings:
         self._lines = lines
         self._shapes = {number: clues.shape(text) for number, text in lines.items()}
         self._repeats = Counter(self._shapes.values())
+        ranks = {text: clues.rank(text) for text in set(lines.values())}
+        self._ranks = {number: ranks[text] for number, text in lines.items()}
 
     def ranked(self) -> list[Finding]:
-        """One finding for each distinct message."""
+        """One finding for each distinct message.
+
+        Passing tests print errors too, so the first cause that belongs to a failure goes ahead of all.
+        """
+        findings = sorted(self._all(), key=lambda each: (-each.rank, each.is_chatter, each.line))
         distinct: dict[str, Finding] = {}
-        for finding in sorted(self._all(), key=self._priority):
+        for finding in [each for each in findings if each.heading is not None][:1] + findings:
             distinct.setdefault(self._shapes[finding.line], finding)
         return list(distinct.values())
 
     def context(self, finding: Finding) -> list[int]:
-        """The lines that belong with a finding, nearest first."""
+        """The lines that belong with a finding, the most useful first."""
         after = list(self._neighbours(finding.line, +1, _LINES_AFTER))
         before = list(self._neighbours(finding.line, -1, _LINES_BEFORE))
-        return [*after[:3], *before[:2], *after[3:8], *before[2:], *after[8:]]
+        nearest = [*after[:1], *before[:1], *after[1:3], *before[1:2], *self._parent(finding.line)]
+        return [*nearest, *after[3:8], *before[2:], *after[8:]]
 
     def _all(self) -> Iterator[Finding]:
-        ranks = {text: clues.rank(text) for text in set(self._lines.values())}
-        heading = None
-        for number, text in self._lines.items():
-            if heading is not None and (number - heading > _HEADING_REACH or clues.is_passing(text)):
-                heading = None
-            if ranks[text]:
-                yield Finding(number, ranks[text], heading if ranks[text] is Rank.CAUSE else None)
-            if ranks[text] is Rank.FAILURE and not text.startswith("Traceback"):
-                heading = number
+        above = None
+        for number, level in self._ranks.items():
+            text = self._lines[number]
+            if above is not None and (number - above > _HEADING_REACH or clues.is_passing(text)):
+                above = None
+            if level:
+                heading = self._heading(number, above) if level is Rank.CAUSE else None
+                is_common = self._repeats[self._shapes[number]] >= _CHATTER_REPEATS
+                yield Finding(number, level, heading, is_chatter=is_common and heading is None)
+            if level is Rank.FAILURE and not text.startswith("Traceback"):
+                above = number
 
-    def _priority(self, finding: Finding) -> tuple[int, bool, int]:
-        is_chatter = self._is_chatter(finding.line) and finding.heading is None
-        return -finding.rank, is_chatter, finding.line
+    def _heading(self, cause: int, above: int | None) -> int | None:
+        if above is not None:
+            return above
+        # Some tools give the verdict after the reason.
+        below = self._neighbours(cause, +1, _VERDICT_REACH)
+        return next((number for number in below if self._ranks[number] is Rank.FAILURE), None)
 
-    def _is_chatter(self, number: int) -> bool:
-        return self._repeats[self._shapes[number]] >= _CHATTER_REPEATS
+    def _parent(self, origin: int) -> list[int]:
+        """The line that an indented one stands under, such as the name of its file."""
+        for number in range(origin, origin - _HEADING_REACH, -1):
+            if not self._lines.get(number, "").startswith((" ", "\t")):
+                return [number] if number != origin and number in self._lines else []
+        return []
 
     def _neighbours(self, origin: int, step: int, reach: int) -> Iterator[int]:
+        """The lines on one side, up to where the output moves on or starts to repeat itself."""
+        seen = Counter([self._shapes[origin]])
         for number in range(origin + step, origin + step * (reach + 1), step):
             text = self._lines.get(number)
             if text is None or clues.is_aside(text):
                 return
+            shape = self._shapes[number]
+            # Short shapes are gutters and the values of a diff, which rightly repeat.
+            if seen[shape] > 1 and len(shape) > 10:
+                return
+            seen[shape] += 1
             if text.strip() and not clues.is_library_frame(text):
                 yield number

@@ -6,12 +6,15 @@ from pi_dogged.domain.output.shorten import shorten
 
 EXCERPT_BYTES = 2_000
 _LINE_BYTES = 220
+_SHARED_BYTES = 1_800
 
 
 class Page:
     def __init__(self, lines: Mapping[int, str], line_count: int) -> None:
         self._lines = lines
         self._line_count = line_count
+        # A few very long lines have the page to themselves.
+        self._fair_width = _SHARED_BYTES // max(1, sum(map(bool, lines.values())))
         self._chosen: dict[int, str] = {}
         self.text = self._render(self._chosen)
 
@@ -19,7 +22,8 @@ class Page:
         self, numbers: Iterable[int], *, width: int = _LINE_BYTES, allowance: int = EXCERPT_BYTES
     ) -> bool:
         """Add lines until one would overfill the page or spend more than `allowance`. True if all fit."""
-        limit = min(EXCERPT_BYTES, len(self.text.encode()) + allowance)
+        limit = min(EXCERPT_BYTES, len(self.text.encode()) + allowance + self._fair_width)
+        width = max(width, self._fair_width)
         for number in numbers:
             if number in self._chosen or not self._lines.get(number, "").strip():
                 continue

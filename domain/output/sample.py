@@ -3,12 +3,12 @@
 from collections import deque
 
 from pi_dogged.domain.output.plain import plain
-from pi_dogged.domain.output.scanner import Scanner
+from pi_dogged.domain.output.scanner import Clue, Scanner
 
 _END_LINES = 2_000
 _LINES_BEFORE = 12
 _LINES_AFTER = 24
-_CONTEXT_BYTES = 8 * 1024
+_CONTEXT_WIDTH = 1_000
 
 
 class Sample:
@@ -18,51 +18,58 @@ class Sample:
         self._lines: dict[int, str] = {}
         self._scanner = Scanner()
         self._latest: deque[bytes] = deque(maxlen=3)
-        self._lines_owed = 0
+        self._context_end = 0
 
     def add(self, block: bytes) -> None:
         """Take the next block of whole lines."""
         if not self._latest:
-            self._keep_first(_END_LINES, block, self.line_count)
-        elif self._lines_owed:
-            self._keep_first(self._lines_owed, block[:_CONTEXT_BYTES], self.line_count)
-        self._lines_owed = 0
+            self._keep(_first(_END_LINES, block), 0)
+        elif self._context_end > self.line_count:
+            self._keep_context(_first(self._context_end - self.line_count, block), self.line_count)
         for clue in self._scanner.scan(block):
-            self.clues.append(clue.text)
-            self._keep_around(clue.offset, clue.text, block)
+            self._keep_clue(clue, block)
         self._latest.append(block)
         self.line_count += block.count(b"\n")
 
     def lines(self) -> dict[int, str]:
         """The clean lines that were kept, in order, by their number from 0."""
-        self._keep_last(_END_LINES, b"".join(self._latest), self.line_count)
+        tail = _last(_END_LINES, b"".join(self._latest))
+        self._keep(tail, self.line_count - len(tail))
         return dict(sorted(self._lines.items()))
 
-    def _keep_around(self, offset: int, text: str, block: bytes) -> None:
-        number = self.line_count + block.count(b"\n", 0, offset)
-        start = block.rfind(b"\n", 0, offset) + 1
-        end = block.index(b"\n", offset) + 1
-        if end - start > _CONTEXT_BYTES:
-            self._lines.setdefault(number, f"… {text} …")
-        else:
-            self._keep([block[start : end - 1]], number)
+    def _keep_clue(self, clue: Clue, block: bytes) -> None:
+        number = self.line_count + clue.line
+        earlier = _last(_LINES_BEFORE, self._latest[-1]) if self._latest else []
+        lines = earlier + _first(clue.line + 1 + _LINES_AFTER, block)
+        at = len(earlier) + clue.line
+        start = max(0, at - _LINES_BEFORE)
+        self._keep_context(lines[start:], number - (at - start))
+        self._context_end = number + 1 + _LINES_AFTER
+        if clue.text not in self._lines[number]:
+            self._lines[number] = f"… {clue.text} …"
+        self.clues.append(clue.text)
 
-        earlier = self._latest[-1][-_CONTEXT_BYTES:] if self._latest else b""
-        before = (earlier + block[:start])[-_CONTEXT_BYTES:]
-        self._keep_last(_LINES_BEFORE, before.partition(b"\n")[2], number)
-        kept = self._keep_first(_LINES_AFTER, block[end : end + _CONTEXT_BYTES], number + 1)
-        self._lines_owed = _LINES_AFTER - kept if end + _CONTEXT_BYTES > len(block) else 0
-
-    def _keep_first(self, count: int, raw: bytes, first_number: int) -> int:
-        lines = raw.split(b"\n", count)[:-1]
-        self._keep(lines, first_number)
-        return len(lines)
-
-    def _keep_last(self, count: int, raw: bytes, next_number: int) -> None:
-        lines = raw.rsplit(b"\n", count + 1)[-count - 1 : -1]
-        self._keep(lines, next_number - len(lines))
+    def _keep_context(self, lines: list[bytes], first_number: int) -> None:
+        for number, line in enumerate(lines, first_number):
+            if number not in self._lines:
+                self._lines[number] = _narrowed(_clean(line))
 
     def _keep(self, lines: list[bytes], first_number: int) -> None:
         if lines:
-            clean = plain(b"\n".join(lines).decode(errors="replace"))
-            self._lines.update(enumerate(clean.split("\n"), first_number))
+            self._lines.update(enumerate(_clean(b"\n".join(lines)).split("\n"), first_number))
+
+
+def _first(count: int, block: bytes) -> list[bytes]:
+    return block.split(b"\n", count)[:-1]
+
+
+def _last(count: int, block: bytes) -> list[bytes]:
+    return block.rsplit(b"\n", count + 1)[-count - 1 : -1]
+
+
+def _clean(raw: bytes) -> str:
+    return plain(raw.decode(errors="replace"))
+
+
+def _narrowed(text: str) -> str:
+    return text if len(text) <= _CONTEXT_WIDTH else text[:_CONTEXT_WIDTH].rpartition(" ")[0] + " …"

@@ -28,7 +28,7 @@ def shorten(line: str, limit: int) -> str:
     if len(body) <= focus(line):
         body = _clip(line, room * 3 // 4)
     end = _suffix(line[len(body) :], room - len(body.encode()))
-    return (lead + body + _CUT + end).rstrip()
+    return (lead + body + _CUT + end).strip()
 
 
 def _prefix(text: str, size: int) -> str:
