@@ -55,7 +55,7 @@ RULES = (
     Rule("rate_limit", say.QUOTA_OF_MONEY, unless=say.LONG_WINDOW, wait=_BRIEF),
     Rule("billing", say.QUOTA_OF_MONEY, unless=say.GOOGLE_QUOTA),
     # Limits, told apart by how long they last.
-    Rule("usage_limit", say.LIMIT, wait=_LONG),
+    Rule("usage_limit", say.LIMIT, unless=say.OVERLOAD, wait=_LONG),
     Rule("usage_limit", say.LONG_WINDOW, also=say.LIMIT),
     Rule("rate_limit", say.SHORT_WINDOW, also=say.LIMIT),
     Rule("usage_limit", say.ALLOWANCE),

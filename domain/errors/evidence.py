@@ -4,6 +4,7 @@ Imported at start-up, so patterns stay strings until `re` first needs them.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -23,15 +24,18 @@ _TELLING_HEADER = (
 
 _HEAD, _TAIL, _BEFORE_HINT, _AFTER_HINT = 2000, 1500, 120, 200
 _GAP = " … "
+_COMING_BACK = r"(?:retry|again|reset|wait|until|renew|resum|regain|come back|cool|available|remaining)"
 # Likeliest first, since there is room for only a dozen passages.
 _HINTS = (
-    r"(?:retry|again|reset|wait|until|renew|resum|regain|come back|cool|available|remaining)"
-    r"[^.\n\d]{0,30}+(?:\d|\b(?:hour|minute|tomorrow|midnight))",
+    r"(?:retry|again|resets?|wait)[ _-]?(?:in|after|at|on|delay|time|seconds)?[^a-z\d]{1,12}+\d",
     r"(?:rate|usage).?limit|quota|credit|balance|billing|context.(?:length|window|size)|overloaded"
     r"|too (?:long|large|many)|api.?key|unauthori|authenticat|invalid.request|per.?(?:day|min)|throttl",
-    r"(?:again|reset|until)\w{0,2} (?:in|at|on|after|tomorrow|next|\w{3,6}day)|limit|exceed|exhaust|expired",
+    _COMING_BACK + r"[^.\n\d]{0,30}+\d",
+    r"(?:again|reset|until)s? (?:in|at|on|after|tomorrow|next|\w{3,6}day)|limit|exceed|exhaust|expired",
+    r" (?:in|at) \d[\d.:]{0,7}+ ?(?:[smh]\b|[ap]m|utc)|\d (?:second|minute|hour|day)",
 )
 _REPEATS_KEPT = 2
+_KEPT_PER_HINT = 6
 
 
 def telling_headers(headers: Mapping[str, str]) -> dict[str, str]:
@@ -65,8 +69,11 @@ def headline(text: str) -> str:
     """One short line for a person: the status, then the innermost message or the page's title."""
     text = condense(text)
     status = stated_status(plain(text))
-    title = re.search(r"(?i)<title\b[^<>]*+>([^<]++)", text)
-    line = plain(title[1] if title else _innermost_message(text))
+    visible = without_markup(text)
+    title = re.search(r"(?i)<title>([^<]++)", visible)
+    message = title[1] if title else _innermost_message(visible)
+    # Outside JSON a backslash is not an escape.
+    line = " ".join(message.split()) if message == visible else plain(message)
     line = "".join(filter(str.isprintable, re.sub(r"\x1b\[[\d;]*+m", "", line))).strip()
     if status and str(status) not in line[:MAX_HEADLINE]:
         line = f"{status} {line}"
@@ -76,14 +83,22 @@ def headline(text: str) -> str:
 
 
 def _telling_spans(text: str) -> Iterator[tuple[int, int]]:
-    seen: dict[str, int] = {}
     # ASCII only: some other letters change length with their case.
     lowered = text.encode("ascii", "replace").lower().decode()
     for hint in _HINTS:
-        for found in re.compile(hint).finditer(lowered, _HEAD - _AFTER_HINT, len(text) - _TAIL + _AFTER_HINT):
-            seen[found[0]] = seen.get(found[0], 0) + 1
-            if seen[found[0]] <= _REPEATS_KEPT:
-                yield found.start() - _BEFORE_HINT, found.start() + _AFTER_HINT
+        matches = re.compile(hint).finditer(lowered, _HEAD - _AFTER_HINT, len(text) - _TAIL + _AFTER_HINT)
+        for start in islice(_without_repeats(matches), _KEPT_PER_HINT):
+            yield start - _BEFORE_HINT, start + _AFTER_HINT
+
+
+def _without_repeats(matches: Iterator[re.Match[str]]) -> Iterator[int]:
+    """A phrase that a log or a stack trace repeats must not crowd out the rest."""
+    seen: Counter[str] = Counter()
+    for found in matches:
+        phrase = found[0].rstrip("0123456789")
+        seen[phrase] += 1
+        if seen[phrase] <= _REPEATS_KEPT:
+            yield found.start()
 
 
 def _whole_words(text: str, start: int, end: int) -> str:

@@ -7,12 +7,13 @@ from pi_dogged.domain.errors.moments import Clock, moment_at
 
 # The value is only looked at, so that a field nested in it is found too.
 _FIELD = re.compile(
-    r"""(?<![\w-])([\w-]{4,60}+)["']?(?: ?[:=] ?|(?= \{))(?: ?\{ ?"?seconds"?: ?)?\[?["']?(?=([^"'{}]{1,60}))"""
+    r"""(?<![\w-])([\w-]{4,60}+)["']?(?: ?[:=] ?|(?= \{))"""
+    r"""(?: ?\{ ?"?seconds"?: ?)?\[?["']?(?=([^"'{}]{1,60}))"""
 )
 _WAIT_NAME = re.compile(
     r"(?:quota|rate|limit|usage|next|estimated|suggested|recommended|seconds|time|until|to)*"
     r"(?:(?:retry|tryagain|available|resumes?|renews?)(?:after|delay|in|at|time|date)|resets?|wait|cooldown"
-    r"|backoff|(?:blocked|limited|locked)until)"
+    r"|backoff|estimatedtime|after(?=seconds|ms)|(?:blocked|limited|locked)until)"
     r"(?:after|delay|in|at|on|time|stamp|date|until|remaining|utc|iso|epoch|unix)*"
     r"(?:ms|millis|milliseconds|s|secs?|seconds|mins?|minutes|hours)?"
 )
@@ -44,7 +45,7 @@ def field_wait(fields: dict[str, str], clock: Clock) -> float | None:
 
 
 def value_wait(name: str, value: str, clock: Clock) -> float | None:
-    """Seconds to wait by one value. A bare number is an epoch if it is that large, else in the name's unit."""
+    """Seconds to wait by one value. A bare number is an epoch, or else in the unit of its name."""
     counts_down = re.search(r"(?:after|delay|in|wait)$", name)
     if duration := (counts_down and timer_at(value)) or duration_at(value):
         return duration.seconds

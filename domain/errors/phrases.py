@@ -37,12 +37,16 @@ OVERFLOW = _any(
     r"(?:exceed\w{0,3}|longer than|greater than|larger than|too (?:long|large) for|fit|over|beyond)"
     r" … (?:context (?:length|window|size|limit)|max(?:imum)? (?:model|sequence) len|model token limit)",
     r"context (?:length|window|size|limit) … (?:exceed|full|reached|overflow)|context overflow",
-    r"max(?:imum)? (?:context|prompt|input) (?:length|size) (?:is|of)|reduce the length of the (?:mess|prompt)",
+    r"max(?:imum)? (?:context|prompt|input) (?:length|size) (?:is|of)|configured context size",
+    r"reduce the length of the (?:messages|prompt)",
     r"(?:prompt|input|body) (?:(?:token count|tokens|length|size) … )?exceeds?\b(?! your)",
     r"range of input length|too many (?:input|prompt|total text)|inputs\W{1,2}tokens … must be <",
     r"(?:输入|上下文|prompt).{0,10}(?:超长|过长)",
 )
-TOO_MANY_TOKENS = _any(r"too many tokens|token limit|tokens? … exceeds? the (?:limit|max)")
+TOO_MANY_TOKENS = _any(
+    r"too many tokens|token limit|tokens? … exceeds? the (?:limit|max)",
+    r"(?:conversation|prompt|history) … \d{1,9}k? (?:of|>|/) \d{1,9}k? tokens",
+)
 OUT_OF_MONEY = _any(
     r"(?:insufficient|not enough|no|out of|negative|zero) (?:(?:account|remaining|more|available|prepaid) )?"
     r"(?:balance|credits?|funds|budget|extra usage)\b",
@@ -51,28 +55,33 @@ OUT_OF_MONEY = _any(
     r" (?:\w{1,10} ){0,2}) ?credits|positive balance|can only afford|arrear|overdue|unpaid (?:invoice|bal)",
     r"billing (?:hard limit|not active|error|disabled|issue)|requires billing|enable billing",
     r"billing … (?:not enabled|is disabled|closed|inactive)|payment (?:failed|declined|is past)|past due",
-    r"(?:subscription|plan|trial|package) (?:has |is )?(?:expired|ended|inactive|lapsed)|no active subscription",
-    r"余额不足|欠费",
+    r"(?:subscription|plan|trial|package) (?:has |is )?(?:expired|ended|inactive|lapsed|over\b(?! ))",
+    r"no active subscription|余额不足|欠费",
 )
 QUOTA_OF_MONEY = _any(r"insufficient (?:user )?quota|exceeded current quota|check your plan and billing")
 GOOGLE_QUOTA = _any(r"resource exhausted|quota exceeded for|ai\.google\.dev|googleapis|allocated quota")
 SPENDING = _any(
-    rf"(?:spend(?:ing)?|credit|key|cost) (?:limit|cap)|budget … {_SPENT}|{_SPENT}\w{{0,3}} … budget\b(?! tokens)",
+    r"(?:spend(?:ing)?|credit|key|cost) (?:limit|cap)",
+    rf"budget … {_SPENT}|{_SPENT}\w{{0,3}} … budget\b(?! tokens)",
     r"payment (?:required|method)|recharge|top up|(?:add|buy|purchase) (?:more )?(?:credits|funds)",
 )
 LONG_WINDOW = _any(
-    rf"{_LONG} (?:[\w.]{{1,12}} ){{0,4}}(?:limit|quota|allowance|cap\b|allocation|usage|budget)",
+    rf"{_LONG} (?:[\w.]{{1,12}} ){{0,4}}"
+    r"(?:limit|quota|allowance|cap\b|allocation|usage|budget|tokens|requests|messages)",
     r"(?:per|each|this|for the|a) (?:hour|day|week|month)\b(?<!in a day)|per 86400|by day|[tr]p[dh]\b",
     r"(?:calls|requests|tokens) ?/ ?(?:hour|day|month)|for today",
 )
-LIMIT = _any(r"limit|quota|allowance|allocation|cap\b|too many|throttl|ratelimit", _SPENT)
+LIMIT = _any(
+    r"limit|quota|allowance|allocation|cap\b|too many|throttl|ratelimit", r"used (?:all|100%)", _SPENT
+)
 SHORT_WINDOW = _any(
-    r"per (?:min|sec)|[tr]p[ms]\b|[io]tpm\b|qp[sm]\b|by minute|concurren|parallel requests",
-    r"(?:calls|requests|tokens) ?/ ?(?:min|sec)",
+    r"per (?:min|sec)|(?:this|each) minute|[tr]p[ms]\b|[io]tpm\b|qp[sm]\b|by minute",
+    r"concurren|parallel requests|(?:calls|requests|tokens) ?/ ?(?:min|sec)",
 )
 ALLOWANCE = _any(
     r"(?:usage|session|plan|subscription|message|free tier|opus|sonnet) (?:limit|cap\b)|allowance",
-    r"(?:hit|reached) your (?:\w{1,12} )?limit|limit reached\W{1,5}resets|premium requests?|out of (?:free )?(?:usage|messages)",
+    r"(?:hit|reached) your (?:\w{1,12} )?limit|limit reached\W{1,5}resets",
+    r"premium requests?|out of (?:free )?(?:usage|messages)",
     r"(?:free (?:usage|tier|messages)|usage) (?:\w{1,5} ){0,4}(?:exceeded|exhausted|used up)",
     r'code"?: ?"?13(?:04|08|10)\b|.{0,9}使用上限',
 )
@@ -85,23 +94,26 @@ OVERLOAD = _any(
     r"(?:servers?|service|system|model|engine) (?:\w{1,10} ){0,2}busy|heavy load",
 )
 THROTTLE = _any(
-    r"rate ?limit|too many (?:\w{1,12} )?(?:requests|connections|calls)|throttl|slow down|too (?:quickly|fast)",
+    r"rate ?limit|too many (?:\w{1,12} )?(?:requests|connections|calls)|throttl",
+    r"slow down|too (?:quickly|fast)|cool(?:ing)? ?down",
     r"resource (?:has been )?exhausted|request (?:rate|limit)|too frequent|.{0,9}(?:频率|并发|限流)",
 )
 REFUSAL = _any(
     r"content (?:filter|policy|management|moderation|exists risk)|moderation|flagged|usage polic|guardrail",
     r"(?:stopped with|finish reason|stop reason|block reason)\W{1,4}"
     r"(?:sensitive|safety|refusal|recitation|prohibited|blocklist|spii)",
-    r"(?:inappropriate|unsafe|sensitive|prohibited) content|data inspection failed|safety (?:system|filter|reas)",
+    r"(?:inappropriate|unsafe|sensitive|prohibited) content",
+    r"data inspection failed|safety (?:system|filter|reas)",
 )
 BAD_CREDENTIALS = _any(
     r"(?:invalid|incorrect|missing|no|bad|wrong|expired|revoked|malformed) (?:\w{1,14} ){0,2}"
     r"(?:api ?key|credentials?|(?:access|auth|bearer|refresh|oauth|security) token|authori[sz]ation|auth\b)",
-    r"(?:api ?key|credentials?|(?:access|auth|bearer|refresh|oauth|security|sso|authentication|ide) token)"
+    r"(?:api ?key|credentials?|(?:access|auth\w{0,10}|bearer|refresh|oauth|security|sso|ide) token)"
     r" … (?:invalid|expired|revoked|missing|required|not (?:valid|found|set|provided)|disabled|leaked)",
     r"token (?:has |is )?(?:expired|revoked)|expired token|invalid (?:grant|token\W)|unauthori[sz]ed",
     r"unauthenticated|authentication (?:error|fail|required)|not (?:authenticated|logged in|signed in)",
-    r"/login\b|(?:log|sign)(?:ging|ing)? ?in again|re ?authenticate|(?:load|resolve) … credentials",
+    r"/login\b|(?:log|sign)(?:ging|ing)? ?in (?:again|to continue)|please (?:re ?)?(?:log|sign) ?in",
+    r"re ?authenticate|(?:load|resolve) … credentials|(?:login|sign in) (?:has |is )?(?:expired|required)",
     r"(?:organization|account|workspace) (?:has been |is |was )?(?:disabled|deactivated|suspended|banned)",
     r"(?:failed to|could not|unable to) refresh|token refresh fail|unrecognized client|no models available",
 )
@@ -113,7 +125,10 @@ NETWORK = _any(
 SERVER_FAULT = _any(r"temporarily unavailable|internal (?:server )?error|(?:is|still) loading|loading model")
 BAD_REQUEST = _any(
     r"invalid (?:request|argument|param|value|schema|model|type|prompt|input)|bad request|unprocessable",
-    r"validation (?:error|exception)|(?:unknown|unrecognized|unexpected) (?:model|param|field|request arg|role)",
+    r"must (?:not )?(?:be|have|contain|start|end)\b|cannot be empty",
+    r"(?:field|is) required|not permitted",
+    r"validation (?:error|exception)",
+    r"(?:unknown|unrecognized|unexpected) (?:model|param|field|request arg|role)",
     r"model … (?:not found|not exist|decommissioned|deprecated|retired)|no (?:such model|model selected)",
     r"no endpoints found|not a valid model|unsupported|not supported|(?:does not|doesn't) support",
     r"not available on … plan|no api provider|tool (?:use|result) … (?:without|must)|roles must alternate",

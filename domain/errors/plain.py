@@ -6,6 +6,7 @@ _ESCAPE = r"\\++(?:u([0-9a-fA-F]{4})|([nrt]))?"
 _PAGE = r"(?i)<(?:!doctype html|html|head|body|title|h1)\b"
 # The title keeps its tags, so that a stripped page is still known as a page.
 _MARKUP = r"(?is)<(script|style|svg)\b.*?(?:</\1>|\Z)|<(?!/?title>)[a-z/!][^<>]*+>"
+_ENTITY = r"&#?\w{1,8};"
 
 _CODE = r"([45]\d\d)(?!\w|[.,-]\d| ?(?:ms|seconds|tokens|bytes|requests)\b)"
 _STATUS_FORMS = (
@@ -27,7 +28,7 @@ def without_markup(text: str) -> str:
     """What a person would see of an HTML page. Any other text is returned as it is."""
     if not re.search(_PAGE, text):
         return text
-    return " ".join(re.sub(_MARKUP, " ", text).replace("&nbsp;", " ").split())
+    return " ".join(re.sub(_ENTITY, _character, re.sub(_MARKUP, " ", text)).split())
 
 
 def stated_status(line: str) -> int | None:
@@ -36,6 +37,12 @@ def stated_status(line: str) -> int | None:
         if found := re.search(form, line, re.IGNORECASE):
             return int(found[1])
     return None
+
+
+def _character(entity: re.Match[str]) -> str:
+    import html  # Its table of entities is large, and few errors are pages.
+
+    return html.unescape(entity[0])
 
 
 def _unescape(escape: re.Match[str]) -> str:

@@ -6,42 +6,40 @@ from collections.abc import Iterator
 from pi_dogged.domain.errors.durations import duration_at, timer_at
 from pi_dogged.domain.errors.moments import Clock, moment_at
 
-_NOT_ADVICE = (
-    "connection ",
-    "stream ",
-    "socket ",
-    "was ",
-    "last ",
-    "max ",
-    "maximum ",
-    "queue ",
-    "no ",
-    "not ",
+# Words that turn a cue into a report: "connection reset after 30s", "valid until Friday".
+_NOT_ADVICE = "connection stream socket was been last max maximum queue no not valid supported active"
+_CUES = (
+    # Try again.
+    r"re-?try(?:ing)?|try(?= (?:in|after|at|later|tomorrow)\b)|again|(?:come|check|be) back|resubmit|resend",
+    r"repeat|you (?:may|can|will be able)|next(?= (?!month|mon|tue|wed|thu|fri|sat|sun))|earliest",
+    # The limit ends.
+    r"reset(?:s|ting)?|renew(?:s|ed|al)?|refresh(?:es)?|(?<=be )refreshed|(?:refill|replenish)(?:s|es|ed)?",
+    r"restore[sd]?|resumes?|regain|recovers?|lift(?:s|ed)|unlocks?|unblocked|rolls? over|reopens?|frees? up",
+    r"(?:available|ready|back(?: online| up)?)(?= (?:in|at|on|from|after|by)\b)",
+    r"(?:limit|ban|block|window|cooldown|restriction|maintenance) (?:will )?(?:expires?|ends?|clears?)",
+    # Hold on.
+    r"wait|give it|allow(?= (?:about|roughly|around|up to|at least)\b)|hold (?:off|on)",
+    r"back(?:ing)?[ -]?off|cool(?:ing)?[ -]?(?:down|off)|until|till",
+    r"(?:blocked|banned|suspended|locked(?: out)?|limited|throttled|paused?|sleep|disabled|unavailable"
+    r"|offline|maintenance)(?= for\b)",
 )
 _CUE = re.compile(
     r"\b"
-    + "".join(f"(?<!{word})" for word in _NOT_ADVICE)
-    + r"(?:re-?try(?:ing)?|try(?= (?:in|after|at|later|tomorrow)\b)|again|(?:come|check|be) back|resubmit|resend"
-    r"|reset(?:s|ting)?|renew(?:s|ed|al)?|refresh(?:es)?|(?<=be )refreshed|(?:refill|replenish)(?:s|es|ed)?"
-    r"|restore[sd]?|resumes?|regain|recovers?|lift(?:s|ed)|unlocks?|unblocked|rolls over|reopens?"
-    r"|available(?= (?:in|at|on|from)\b)|next (?:\w{1,12} ){1,3}?(?:allowed|starts|begins|opens)"
-    r"|wait|back(?:ing)?[ -]?off|cool(?:ing)?[ -]?(?:down|off)|(?:until|till)(?= )"
-    r"|(?:limit|ban|block|window|cooldown|restriction) (?:will )?(?:expires?|ends?|clears?)"
-    r"|(?:blocked|banned|suspended|locked(?: out)?|limited|throttled|paused|pause|sleep|disabled)(?= for\b)"
-    r")\b|limit reached\||将[在于]|请[在于]|请等待|重置时间",
+    + "".join(f"(?<!{word} )" for word in _NOT_ADVICE.split())
+    + rf"(?:{'|'.join(_CUES)})\b|limit reached\||将[在于]|请[在于]|请等待|重置时间",
     re.IGNORECASE,
 )
 # What may stand between a cue and its time: small words, or a few of any kind and then a preposition.
 _FILLER = re.compile(
-    r"""[ :=,~≈(<"'*`：—]++|[-–] |(?:again|later|shortly|please|your|the|this|it|request|access|automatically"""
-    r"|in|after|at|on|for|from|by|until|within|about|approximately|around|roughly|least|another|up to|next"
-    r"|just|under|over|less than|a further|is|will be|time|date|delay|period|of|remaining|daily|estimated)\b"
-    r"|approx\b\.?",
+    r"""[ :=,~≈(<"'*`\uff1a—]++|[-–] |approx\b\.?"""
+    r"|(?:again|later|shortly|please|your|the|this|it|request|access|automatically|in|after|at|on|for|from"
+    r"|by|until|within|about|approximately|around|roughly|least|another|up to|next|just|under|over"
+    r"|less than|a further|is|will be|time|date|delay|period|of|remaining|daily|estimated)\b",
     re.IGNORECASE,
 )
 _DETOUR = re.compile(
-    r"(?: (?!fail|time[do]|gave|abort|exceed|exhaust|err|every|attempt|peer|since|was\b)[a-z'-]{1,15}+){1,5}?"
-    r" (?:in|at|on|after)\b",
+    r"(?: (?!fail|time[do ]|gave|abort|exceed|exhaust|err|every|attempt(?:s|ed)|peer|since|was\b|only|up to)"
+    r"[a-z'-]{1,15}+){1,5}? (?:in|at|on|after)\b",
     re.IGNORECASE,
 )
 _MAX_FILLERS = 16
@@ -50,29 +48,47 @@ _NOT_A_WAIT = re.compile(
     re.IGNORECASE,
 )
 _CUE_AFTER = re.compile(
-    r" ?(?:(?:retry delay|cool-?down|back-?off)\b|(?:remaining |left )?(?:until|till|before) (?:\w{1,12} ){0,3}"
-    r"(?:re-?try|try|reset|renew|refresh|next)|remaining\b|[后後])",
+    r" ?(?:(?:retry delay|cool-?down|back-?off)\b|remaining\b|[后後]"
+    r"|(?:left )?(?:until|till|before) (?:\w{1,12} ){0,3}(?:re-?try|try|reset|renew|refresh|next))",
     re.IGNORECASE,
 )
 _NUMBER_START = re.compile(r"(?<![0-9A-Za-z.,])\d")
-_TIMER_LEAD = re.compile(
-    r"(?:\b(?:in|for|wait|remaining)\W{1,3}|after (?=0?[0-2]:\d\d:\d\d(?! ?[A-Z]{1,4}\b)))"
-)
+# "After 00:00:30" is a countdown; "after 14:30:00", or a time with a zone, is a time of day.
+_TIMER_LEAD = re.compile(r"\b(?:in|for|[Ww]ait|remaining)\W{1,3}|after (?=0?[0-2]:\d\d:\d\d(?! ?[A-Z]))")
 _BARE_SECONDS = re.compile(r"(?<=after )\d{1,6}(?:\.\d{1,9})?(?=$|[\"')}]|[.,;](?!\d))", re.IGNORECASE)
+_PREPOSITION = re.compile(r"(?<![a-z]ed) (?:in|at|on|(?=tomorrow))\b", re.IGNORECASE)
+# A clause that gives a rate, or tells of the past or of an ending.
+_NOT_A_PROMISE = re.compile(
+    r"\d|\b(?:no|not|only|too|limit of|per|every|hit|was|were|been|made|sent|requests|calls"
+    r"|out|ends?|expir\w{1,3}|exceeds?)\b",
+    re.IGNORECASE,
+)
 
 
 def prose_wait(line: str, clock: Clock) -> float | None:
     """Seconds until the first time that a plain text gives for coming back."""
     for cue in _CUE.finditer(line):
-        for start in _places_after(line, cue.end()):
-            wait = _wait_at(line, start, clock)
-            if wait is not None and wait > 0:
-                return wait
+        if wait := _wait_after(line, cue.end(), clock):
+            return wait
     for number in _NUMBER_START.finditer(line):
         duration = duration_at(line, number.start())
         if duration and _CUE_AFTER.match(line, duration.end):
             return duration.seconds
     return None
+
+
+def implied_wait(line: str, clock: Clock) -> float | None:
+    """Seconds until any time ahead, whatever the verb: in an error about a limit, that is when it ends."""
+    for preposition in _PREPOSITION.finditer(line):
+        clause = re.split(r'[.,;:!"]', line[max(0, preposition.start() - 60) : preposition.start()])[-1]
+        if not _NOT_A_PROMISE.search(clause) and (wait := _wait_after(line, preposition.start(), clock)):
+            return wait
+    return None
+
+
+def _wait_after(line: str, cue_end: int, clock: Clock) -> float | None:
+    waits = (_wait_at(line, start, clock) for start in _places_after(line, cue_end))
+    return next((wait for wait in waits if wait is not None and wait > 0), None)
 
 
 def _places_after(line: str, cue_end: int) -> Iterator[int]:

@@ -14,7 +14,7 @@ from pi_dogged.domain.errors.kinds import ErrorKind
 from pi_dogged.domain.errors.moments import Clock
 from pi_dogged.domain.errors.phrases import words_of
 from pi_dogged.domain.errors.plain import plain, stated_status
-from pi_dogged.domain.errors.prose import prose_wait
+from pi_dogged.domain.errors.prose import implied_wait, prose_wait
 from pi_dogged.domain.errors.zones import CHINA, zone_called
 
 # No plan's limit lasts longer, so a longer wait is a misreading or a placeholder.
@@ -22,7 +22,8 @@ MAX_WAIT_S = 366 * DAY
 
 _ZAI_PROVIDER = re.compile(r"\bz[.-]?ai\b|zhipu|bigmodel", re.IGNORECASE)
 _ZAI_WORDING = re.compile(
-    r'"code": ?"13\d\d"|(?:limit reached for \d{1,2} hours?|limit exhausted)\. your limit will reset|限额将在',
+    r'"code": ?"13\d\d"|限额将在'
+    r"|(?:limit reached for \d{1,2} hours?|limit exhausted)\. your limit will reset",
     re.IGNORECASE,
 )
 
@@ -60,9 +61,9 @@ def read_error(
         wait_s=max(filter(None, stated), default=None),
     )
     kind = classify(signs)
-    # Reset headers come with every response, and mean a wait only when a limit is the cause.
+    # Reset headers come with every response, and times with many texts: they are a wait only under a limit.
     if signs.wait_s is None and kind in ("rate_limit", "usage_limit"):
-        signs = signs._replace(wait_s=_ahead(limit_reset(headers, clock)))
+        signs = signs._replace(wait_s=_ahead(limit_reset(headers, clock) or implied_wait(line, clock)))
         kind = classify(signs) if kind == "rate_limit" else kind
     return Reading("context_overflow" if _is_bodiless_overflow(line, provider) else kind, signs.wait_s)
 
