@@ -26,22 +26,27 @@ _KEY_SHAPES = (
 _EDGE = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt]))"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:[^-]|-(?!----)){0,20000}+-----END [A-Z ]{0,40}-----|(?:(?:\s|\\++[nr])++[A-Za-z0-9+/=]{16,}+)++)"
+    r"(?:(?:[^\[-]|-(?!----)){0,20000}+-----END [A-Z ]{0,40}-----|(?:(?:\s|\\++[nr])++[A-Za-z0-9+/=]{16,}+)++)"
 )
-_SCHEME = rf"{_EDGE}(?P<name>(?i:bearer|basic|authorization: token)) {{1,3}}(?P<secret>[\w.~+/-]{{6,}}+=*+)"
+_SCHEME = (
+    rf"{_EDGE}(?P<name>(?i:bearer|basic|authorization: token)) {{1,3}}(?=(?P<secret>[\w.~+/-]{{6,}}+=*+))"
+)
 _URL_PASSWORD = (
     r"://[^\s:/@\"'\[]{0,100}+:(?P<secret>(?:[^\s/@\"']{1,200}+(?:@(?=[^\s/@\"']{0,200}+@))?){1,4})@"
 )
+_CURL_PASSWORD = r"\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[\w.@-]{1,80}+:(?P<secret>[^\s\"']{1,200}+)"
 _WEBHOOK = r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/(?P<secret>[\w/-]{20,}+)"
 
 _SECRET_WORD = r"(?i:key|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?|signature)"
+_BARE = r"""[^\s"'`\\,;&()\[\]{}<>]"""
+# Only a bare value's start is looked at, since many names can share one long run: "key=key=key=…".
 _VALUE = (
-    r"""(?:(?P<quote>\\{0,7}["'])(?P<quoted>[^"'\\\n]{1,4000}+)(?=(?P=quote))"""
-    r"""|(?:\\{0,7}["'])?(?P<secret>[^\s"'`\\,;&()\[\]{}<>=][^\s"'`\\,;&()\[\]{}<>]*+)(?P<call>[(\[])?)"""
+    r"""(?P<quote>\\{0,7}["'])(?P<quoted>[^"'\\\n]{1,4000}+)(?P=quote)"""
+    rf"""|(?:\\{{0,7}}["'])?(?![=:])(?P<bare>{_BARE}{{1,80}}+)(?P<call>[(\[])?"""
 )
 _ASSIGNMENT = (
-    rf"(?<![\w-])(?P<name>[\w-]{{0,60}}?{_SECRET_WORD}(?i:[_-]base|[_-]?\d)?)"
-    r"""(?P<sign>\\{0,7}["']?[ \t]{0,9}[:=][ \t]{0,9}| (?!-))(?=""" + _VALUE + ")"
+    rf"(?<![\w-])(?=[\w-]++[\\\"' \t:=])(?P<name>[\w-]{{0,60}}?{_SECRET_WORD}(?i:[_-]base|[_-]?\d)?)"
+    rf"""(?P<sign>\\{{0,7}}["']?[ \t]{{0,9}}[:=][ \t]{{0,9}}| (?!-))(?={_VALUE})"""
 )
 _PASSWORD_NAME = r"(?i:pass(?:word|wd|phrase)|[_-](?:pass|pwd)|secret)$"
 _CREDENTIAL_NAME = (
@@ -52,9 +57,11 @@ _ORDINARY_NAME = (
     r"(?i:(?:cache|primary|foreign|sort|partition|idempotency|public|object|page)[_-]?(?:key|token)$)"
 )
 _PLACEHOLDER = (
-    r"[$%<{*~].*|\.{0,2}/[\w.-]+(?:/[a-z0-9_.-]+)*|\.+|\w+://.*"
-    r"|(?i:none|null|nil|undefined|true|false|str|string|bytes|required|missing|invalid|expired)\W?"
+    r"[$%<{*~].*|\.+|\w+://.*|\.{1,2}/.*|(?:/[\w.-]{1,24})*/[a-z0-9_.-]+"
+    r"|(?i:none|null|nil|undefined|true|false|str|string|bytes|required|missing|invalid|expired"
+    r"|is|or|and|to|flag|option|argument)\W?"
 )
+_QUANTITY = r"\d{1,13}(?:\.\d+)?|(?:\d{1,6}(?:\.\d+)?(?:ms|[dhms]))+\.?|\d{4}-\d\d-\d\d[\dTZ:.+-]*"
 _REFERENCE = r"[A-Za-z_]+\d?(?:[.?!]+[A-Za-z_]+\d?)*[.:!?]?"
 _ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64}|req_\w+"
 
@@ -79,6 +86,7 @@ def _rules() -> list[tuple[re.Pattern[str], Callable[[re.Match[str]], _Span | No
         (re.compile(_PRIVATE_KEY), lambda found: found.span()),
         (re.compile(f"{_EDGE}(?:{'|'.join(_KEY_SHAPES)})"), lambda found: found.span()),
         (re.compile(_URL_PASSWORD), _literal),
+        (re.compile(_CURL_PASSWORD), _literal),
         (re.compile(_WEBHOOK), _literal),
         (re.compile(_SCHEME), _scheme_value),
         (re.compile(_ASSIGNMENT), _named_value),
@@ -90,7 +98,7 @@ def _literal(found: re.Match[str]) -> _Span | None:
 
 
 def _scheme_value(found: re.Match[str]) -> _Span | None:
-    """ "Bearer token" and "Basic authentication" are prose."""
+    """A value, as opposed to prose such as "Bearer token" or "Basic authentication" alone."""
     value = found["secret"].rstrip(".")
     is_base64 = len(value) % 4 == 0 and re.fullmatch(r"(?=.+[A-Z])(?=.*[a-z])[A-Za-z0-9+/]+=*", value[:200])
     is_token = found["name"].lower() != "basic" and (len(value) >= 20 or re.search(r"\d", value))
@@ -99,10 +107,10 @@ def _scheme_value(found: re.Match[str]) -> _Span | None:
 
 def _named_value(found: re.Match[str]) -> _Span | None:
     """The surer the name, the less the value has to look like a secret."""
-    group = "quoted" if found["quoted"] else "secret"
+    group = "quoted" if found["quoted"] else "bare"
     name, value, sign = found["name"], found[group][:200], found["sign"]
     is_flag = name.startswith("--")
-    if (sign == " " and not is_flag) or found["call"] or MASK in value:
+    if (sign == " " and not is_flag) or found["call"] or MASK in value or len(value) < 3:
         return None
     if re.fullmatch(_PLACEHOLDER, value) or re.search(_ORDINARY_NAME, name):
         return None
@@ -111,11 +119,16 @@ def _named_value(found: re.Match[str]) -> _Span | None:
     is_literal = group == "quoted" or in_shell or not re.fullmatch(_REFERENCE, value)
     if re.search(_PASSWORD_NAME, name):
         is_secret = is_literal or (sign == "=" and value.isalnum() and value.lower() not in name.lower())
+    elif re.fullmatch(_QUANTITY, value):
+        is_secret = False
     elif re.search(_CREDENTIAL_NAME, name):
         is_secret = (is_literal and len(value) >= 6 and " " not in value) or _looks_random(value)
     else:
         is_secret = _looks_random(value) and not re.fullmatch(_ID, value)
-    return found.span(group) if is_secret else None
+    if not is_secret:
+        return None
+    rest = re.compile(f"{_BARE}++").match(found.string, found.end(group))
+    return found.start(group), rest.end() if rest else found.end(group)
 
 
 def _looks_random(value: str) -> bool:
