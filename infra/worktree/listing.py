@@ -16,6 +16,7 @@ MAX_FILES = 300_000
 class ListedFile(NamedTuple):
     path: str
     size: int
+    ctime: float
     staged_blob: str | None
 
 
@@ -35,7 +36,7 @@ def _files_of(repository: Path, prefix: str) -> Iterator[ListedFile]:
         except FileNotFoundError:
             continue
         if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-            yield ListedFile(prefix + path, status.st_size, blob)
+            yield ListedFile(prefix + path, status.st_size, status.st_ctime, blob)
         elif path != "." and os.path.lexists(repository / path / ".git"):
             # Git would record only its commit, and miss every edit inside.
             yield from _files_of(repository / path, f"{prefix}{path}/")

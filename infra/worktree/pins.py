@@ -58,7 +58,8 @@ def digest(cwd: Path, globs: Sequence[str]) -> str | None:
 
 def _walk(cwd: Path, globs: Sequence[str], budget: Budget, store: Path | None = None) -> Walk:
     cwd = cwd.resolve(strict=True)
-    return Walk(cwd, select(tuple(globs)), IgnoreRules.none(), budget, store and path_within(cwd, store))
+    own_folder = path_within(cwd, store) if store else None
+    return Walk(cwd, select(tuple(globs)), IgnoreRules.none(), budget, own_folder)
 
 
 def _with_present_rules(walk: Walk) -> Walk:
@@ -76,7 +77,7 @@ def _survey(walk: Walk, also: Iterable[str] = ()) -> Manifest:
 
 
 def _still_the_same(walk: Walk, pinned: ManifestId) -> bool:
-    """Without the manifest, today's ignore rules may excuse a file only if they are those that were pinned."""
+    """Without the manifest, today's ignore rules may excuse a file only if they are the pinned ones."""
     walk = _with_present_rules(walk)
     now = _survey(walk)
     if (now_id := now.id) == pinned:

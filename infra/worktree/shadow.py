@@ -8,6 +8,7 @@ a file's bytes and its snapshot.
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,9 +17,10 @@ from pathlib import Path
 from pi_dogged.infra.worktree.disk import make_private_folder, path_within
 from pi_dogged.infra.worktree.errors import WorkTreeError
 from pi_dogged.infra.worktree.git import Git, Repository
-from pi_dogged.infra.worktree.listing import list_files
+from pi_dogged.infra.worktree.listing import ListedFile, list_files
 from pi_dogged.infra.worktree.sizing import refuse_if_too_large
 
+_CLOCK_GRAIN_SECONDS = 2
 _ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n"
 _CONFIG = """\
 [core]
@@ -36,7 +38,7 @@ class Shadow:
 
     def write_tree(self, *, reread_everything: bool = False) -> str:
         if not reread_everything:
-            # The last snapshot's index spares reading unchanged files. Its mtime tells git which to doubt.
+            # The last snapshot's index spares reading unchanged files. Its mtime is when that one began.
             with suppress(OSError, WorkTreeError):
                 self._copy_last_index()
                 return self._record_files()
@@ -69,18 +71,24 @@ class Shadow:
         os.utime(self._index, ns=(written, written))
 
     def _record_files(self) -> str:
+        began = time.time()
         root = self.git.folder
         files = list_files(root, path_within(root, self.store))
         refuse_if_too_large(files, self.git)
-        paths = [file.path for file in files]
         if self._index.exists():
-            gone = set(self.git.records("ls-files")).difference(paths)
-            self.git.feed("update-index", "--force-remove", paths=gone)
-        self.git.feed("update-index", "--add", "--remove", paths=sorted(paths))
+            self._forget_all_but_settled(files)
+        self.git.feed("update-index", "--add", "--remove", paths=sorted(file.path for file in files))
         tree = self.git.run("write-tree").strip()
         with suppress(FileNotFoundError):
+            os.utime(self._index, (began, began))
             self._index.replace(self.store / "index")
         return tree
+
+    def _forget_all_but_settled(self, files: list[ListedFile]) -> None:
+        """Git compares whole seconds, so a file touched just before the last snapshot must be read again."""
+        settled_before = self._index.stat().st_mtime - _CLOCK_GRAIN_SECONDS
+        settled = {file.path for file in files if file.ctime < settled_before}
+        self.git.feed("update-index", "--force-remove", paths=set(self.git.records("ls-files")) - settled)
 
 
 @contextmanager
