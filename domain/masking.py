@@ -29,12 +29,8 @@ _PRIVATE_KEY = (
     r"(?:(?:[^\[-]|-(?!----)){0,20000}+-----END [A-Z ]{0,40}-----|"
     r"(?:(?:\s|\\++[nr])++[A-Za-z0-9+/=]{16,}+)++)"
 )
-_SCHEME = (
-    rf"{_EDGE}(?P<name>(?i:bearer|basic|authorization: token)) {{1,3}}(?=(?P<secret>[\w.~+/-]{{6,}}+=*+))"
-)
-_URL_PASSWORD = (
-    r"://[^\s:/@\"'\[]{0,100}+:(?P<secret>(?:[^\s/@\"']{1,200}+(?:@(?=[^\s/@\"']{0,200}+@))?){1,4})@"
-)
+_SCHEME = rf"{_EDGE}(?P<name>(?i:bearer|basic|authorization: token)) {{1,3}}(?=(?P<secret>[\w.~+/-]{{6,}}+=*+))"
+_URL_PASSWORD = r"://[^\s:/@\"'\[]{0,100}+:(?P<secret>(?:[^\s/@\"']{1,200}+(?:@(?=[^\s/@\"']{0,200}+@))?){1,4})@"
 _CURL_PASSWORD = r"\bcurl [^\n]{0,200}?(?:-u|--user) [\"']?[\w.@-]{1,80}+:(?P<secret>[^\s\"']{1,200}+)"
 _WEBHOOK = r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/(?P<secret>[\w/-]{20,}+)"
 
@@ -54,9 +50,7 @@ _CREDENTIAL_NAME = (
     r"(?i:(?:api|access|secret|private|auth|refresh|session|bearer|license|master|signing|account)"
     r"[_-]?(?:key|token)$)|^[A-Z0-9_]*(?:_KEY|TOKEN)$|^--(?:[a-z-]*-)?token$"
 )
-_ORDINARY_NAME = (
-    r"(?i:(?:cache|primary|foreign|sort|partition|idempotency|public|object|page)[_-]?(?:key|token)$)"
-)
+_ORDINARY_NAME = r"(?i:(?:cache|primary|foreign|sort|partition|idempotency|public|object|page)[_-]?(?:key|token)$)"
 _PLACEHOLDER = (
     r"[$%<{*~].*|\.+|\w+://.*|\.{1,2}/.*|(?:/[\w.-]{1,24})*/[a-z0-9_.-]+"
     r"|(?i:none|null|nil|undefined|true|false|str|string|bytes|required|missing|invalid|expired"

@@ -17,9 +17,7 @@ _WAIT_NAME = re.compile(
     r"(?:after|delay|in|at|on|time|stamp|date|until|remaining|utc|iso|epoch|unix)*"
     r"(?:ms|millis|milliseconds|s|secs?|seconds|mins?|minutes|hours)?"
 )
-_NUMBER = re.compile(
-    r"\d{1,12}+(?:\.\d{1,20}+)?+(?![\w:/-]|\.\d| (?:attempts|retries|tries|times|tokens|req))"
-)
+_NUMBER = re.compile(r"\d{1,12}+(?:\.\d{1,20}+)?+(?![\w:/-]|\.\d| (?:attempts|retries|tries|times|tokens|req))")
 _UNIT_ENDINGS = {
     ("ms", "millis", "milliseconds"): 0.001,
     ("min", "mins", "minutes"): MINUTE,
@@ -37,8 +35,7 @@ def field_wait(fields: dict[str, str], clock: Clock) -> float | None:
     stated = [
         (moment_at(value, 0, clock) is not None, -wait)
         for name, value in fields.items()
-        if _WAIT_NAME.fullmatch(re.sub("[_-]", "", name))
-        and (wait := value_wait(name, value, clock)) is not None
+        if _WAIT_NAME.fullmatch(re.sub("[_-]", "", name)) and (wait := value_wait(name, value, clock)) is not None
     ]
     # A length of time comes before a moment, since it does not need two clocks to agree.
     return -min(stated)[1] if stated else None

@@ -7,9 +7,7 @@ from collections.abc import Mapping
 from pi_dogged.domain.errors.fields import value_wait
 from pi_dogged.domain.errors.moments import Clock
 
-_ASPECT = re.compile(
-    r"-(limit|remaining|reset|status|utilization|used-percent)(?:-after|-at|-seconds|-ms)*\b"
-)
+_ASPECT = re.compile(r"-(limit|remaining|reset|status|utilization|used-percent)(?:-after|-at|-seconds|-ms)*\b")
 _STRUCTURED_ASPECTS = {"r": "remaining", "t": "reset"}
 # A request can be too big for what is left of a limit. With more than this left, the cause is elsewhere.
 _NEARLY_SPENT = 0.25

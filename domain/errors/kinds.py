@@ -2,6 +2,4 @@
 
 from typing import Literal
 
-ErrorKind = Literal[
-    "transient", "rate_limit", "usage_limit", "auth", "billing", "context_overflow", "invalid_request"
-]
+ErrorKind = Literal["transient", "rate_limit", "usage_limit", "auth", "billing", "context_overflow", "invalid_request"]

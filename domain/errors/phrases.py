@@ -71,9 +71,7 @@ LONG_WINDOW = _any(
     r"(?:per|each|this|for the|a) (?:hour|day|week|month)\b(?<!in a day)|per 86400|by day|[tr]p[dh]\b",
     r"(?:calls|requests|tokens) ?/ ?(?:hour|day|month)|for today",
 )
-LIMIT = _any(
-    r"limit|quota|allowance|allocation|cap\b|too many|throttl|ratelimit", r"used (?:all|100%)", _SPENT
-)
+LIMIT = _any(r"limit|quota|allowance|allocation|cap\b|too many|throttl|ratelimit", r"used (?:all|100%)", _SPENT)
 SHORT_WINDOW = _any(
     r"per (?:min|sec)|(?:this|each) minute|[tr]p[ms]\b|[io]tpm\b|qp[sm]\b|by minute",
     r"concurren|parallel requests|(?:calls|requests|tokens) ?/ ?(?:min|sec)",

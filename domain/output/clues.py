@@ -23,9 +23,7 @@ _PASSING = (
     r"^\s*(?:ok\b|[✓✔√﹣↓○]|PASS(?:ED)?\b|\[\s*(?:OK|PASS(?:ED)?|RUN)\s*\]|--- (?:PASS|SKIP)|=== RUN"
     r"|# Subtest|XFAIL|SKIPPED)"
 )
-_PASSING_VERDICT = (
-    r"\S +(?:PASSED|SKIPPED|XFAIL|XPASS)(?:$| +[\[(])|\.\.\. ?(?:ok|OK|ignored|skipped\b.{0,80})$"
-)
+_PASSING_VERDICT = r"\S +(?:PASSED|SKIPPED|XFAIL|XPASS)(?:$| +[\[(])|\.\.\. ?(?:ok|OK|ignored|skipped\b.{0,80})$"
 _WARNING = r"^\W{0,8}(?i:warn(?:ing)?|note|help|hint|info|debug)\b|(?::|\d ) (?:warning|note)\b|Warning: "
 _QUOTED_SOURCE = r"^\s*(?:> +)?\d+ *[|│]|^\s+(?:raise|except|throw|catch|def|class|return|with|if|import)\b"
 _LOGGED = (

@@ -18,9 +18,7 @@ class Page:
         self._chosen: dict[int, str] = {}
         self.text = self._render(self._chosen)
 
-    def add(
-        self, numbers: Iterable[int], *, width: int = _LINE_BYTES, allowance: int = EXCERPT_BYTES
-    ) -> bool:
+    def add(self, numbers: Iterable[int], *, width: int = _LINE_BYTES, allowance: int = EXCERPT_BYTES) -> bool:
         """Add lines until one would overfill the page or spend more than `allowance`. True if all fit."""
         limit = min(EXCERPT_BYTES, len(self.text.encode()) + allowance + self._fair_width)
         width = max(width, self._fair_width)

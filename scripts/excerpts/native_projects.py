@@ -26,8 +26,7 @@ def _make(plan: Plan) -> Project:
 
 def _cargo(plan: Plan) -> Project:
     noise = [
-        f"{name}() {{ {'let error = 1;' * (index % 5 == 0)} "
-        f'eprintln!("10:00:00 ERROR retry {index} failed"); }}'
+        f'{name}() {{ {"let error = 1;" * (index % 5 == 0)} eprintln!("10:00:00 ERROR retry {index} failed"); }}'
         for index, name in enumerate(passing_names(120))
     ]
     later = [f"later_{index}() {{ assert_eq!(3, 10{index}); }}" for index in range(6)]
@@ -35,8 +34,7 @@ def _cargo(plan: Plan) -> Project:
     colour = "always" if plan.colour else "never"
     capture = "--nocapture" if plan.position == "middle" else ""
     return Project(
-        f"RUST_BACKTRACE={int(plan.colour)} cargo test --offline --color {colour} "
-        f"-- --test-threads 1 {capture}",
+        f"RUST_BACKTRACE={int(plan.colour)} cargo test --offline --color {colour} -- --test-threads 1 {capture}",
         {
             "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
             "src/lib.rs": "".join(f"#[test]\nfn t{index:03}_{test}\n" for index, test in enumerate(tests)),
@@ -54,9 +52,7 @@ _GCC_FAULTS = (
     Fault("semicolon", "int pay(void) { return 1 }", "expected ';' before"),
     Fault("missing-header", '#include "payments.h"', "payments.h: No such file"),
     Fault("argument-count", "int fee(int); int pay(void) { return fee(); }", "too few arguments to function"),
-    Fault(
-        "no-member", "struct item { int a; } it; int pay(void) { return it.sku; }", "no member named 'sku'"
-    ),
+    Fault("no-member", "struct item { int a; } it; int pay(void) { return it.sku; }", "no member named 'sku'"),
     Fault("conflicting-types", "int pay(int); char pay(char c) { return c; }", "conflicting types for 'pay'"),
     Fault("static-assertion", '_Static_assert(sizeof(int) == 3, "odd int");', "static assertion failed"),
     Fault("unknown-type", "money_t balance;", "unknown type name 'money_t'"),

@@ -28,9 +28,7 @@ def _node_test(plan: Plan) -> Project:
 def _tsc(plan: Plan) -> Project:
     noise = [f"export const {name} = 1;\n" for name in passing_names(80)]
     later = [f"export const later{index}: symbol = {index};\n" for index in range(25)]
-    files = numbered(
-        "src/error_handler_{}.ts", plan.among(noise, f"{plan.fault.code}\nexport {{}};\n", later)
-    )
+    files = numbered("src/error_handler_{}.ts", plan.among(noise, f"{plan.fault.code}\nexport {{}};\n", later))
     flags = {"early": "--listFiles", "middle": "--explainFiles", "late": "--listEmittedFiles"}[plan.position]
     return Project(
         f"tsc {flags} --pretty {str(plan.colour).lower()}",

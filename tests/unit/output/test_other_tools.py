@@ -29,9 +29,7 @@ OUTPUTS = {
     ),
     "eslint": (
         "/app/{0}.js\n  1:7  warning  'error' is never used  no-unused-vars\n",
-        "/app/shop.js\n"
-        + "  1:1  warning  Unexpected console  no-console\n" * 6
-        + "  9:3  error  'a' is not defined",
+        "/app/shop.js\n" + "  1:1  warning  Unexpected console  no-console\n" * 6 + "  9:3  error  'a' is not defined",
         ["/app/shop.js", "'a' is not defined"],
     ),
     "maven": (
@@ -42,8 +40,7 @@ OUTPUTS = {
     ),
     "rspec": (
         "  raises an error for {0}",
-        "  1) Cart adds\n     Failure/Error: expect(total).to eq(21)\n\n"
-        "       expected: 21\n            got: 16",
+        "  1) Cart adds\n     Failure/Error: expect(total).to eq(21)\n\n       expected: 21\n            got: 16",
         ["1) Cart adds", "expected: 21", "got: 16"],
     ),
     "shell": ("+ cp {0} out/", "./ship.sh: line 9: rsync: command not found", ["rsync: command not found"]),
