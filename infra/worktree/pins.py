@@ -88,6 +88,4 @@ def _still_the_same(walk: Walk, pinned: ManifestId) -> bool:
         now.rules.excludes if now_id.excludes == pinned.excludes else "",
     )
     budget = Budget(walk.budget.seconds, HEADROOM)
-    return (
-        _survey(replace(walk, rules=proven, reads_gitignores=False, budget=budget)).id.files == pinned.files
-    )
+    return _survey(replace(walk, rules=proven, reads_gitignores=False, budget=budget)).id.files == pinned.files

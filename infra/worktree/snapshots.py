@@ -75,9 +75,7 @@ def _prepare(shadow: Shadow, saved: str, tree: str) -> tuple[list[Change], Path]
         needed.update(path for path in target if f"/{path}".endswith("/.gitignore"))
         return plan, shadow.extract(tree, sorted(needed))
     except WorkTreeError as error:
-        raise WorkTreeError(
-            f"snapshot {tree[:12]} is gone or incomplete, so no file was touched ({error})"
-        ) from error
+        raise WorkTreeError(f"snapshot {tree[:12]} is gone or incomplete, so no file was touched ({error})") from error
 
 
 def _ignored_by(extracted: Path, repository: Repository, paths: list[str]) -> set[str]:

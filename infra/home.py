@@ -1,0 +1,69 @@
+"""Where things are kept."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+
+@dataclass(frozen=True)
+class Home:
+    user: Path
+    agent: Path  # Pi's agent folder.
+    root: Path  # Ours.
+
+    @classmethod
+    def find(cls) -> Self:
+        agent = _folder("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent"
+        return cls(Path.home(), agent, _folder("DOGGED_HOME") or agent / "dogged")
+
+    @property
+    def journal(self) -> Path:
+        return self.root / "journal.sqlite3"
+
+    @property
+    def gauntlet_settings(self) -> Path:
+        return self.user / ".pi" / "gauntlet.json"
+
+    @property
+    def watchdog_settings(self) -> Path:
+        return self.agent / "watchdog.json"
+
+    @property
+    def credentials(self) -> Path:
+        return self.agent / "auth.json"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.root / "checkpoints"
+
+    def store(self, name: str) -> Path:
+        return self.checkpoints / file_name(name)
+
+    def runner_lock(self, session: str) -> Path:
+        return self.root / "locks" / file_name(session)
+
+
+def make_private(folder: Path) -> None:
+    """Make our folder, for its owner alone and out of git's sight: CI often puts it in the work tree."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder.stat().st_uid == os.getuid() and folder.stat().st_mode & 0o077:
+        folder.chmod(0o700)
+    ignore = folder / ".gitignore"
+    if not ignore.exists() and not (folder / ".git").exists():
+        ignore.write_text("*\n")
+
+
+def file_name(text: str) -> str:
+    """Names and ids come from files that anyone may have written, so none may steer a path."""
+    return quote(text, safe="").replace(".", "%2E")[:120] or "_"
+
+
+def _folder(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return Path(value).expanduser().absolute() if value else None

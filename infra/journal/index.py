@@ -1,0 +1,166 @@
+"""The stored projection: a row for each session, and the place of each Pi entry.
+
+It lives in a file of its own, tracks how far into the journal it has read, and is rebuilt whenever it
+is missing, damaged or of another journal.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+from eventsourcing.persistence import PersistenceError, Tracking
+from eventsourcing.sqlite import SQLiteTrackingRecorder
+
+from pi_dogged.domain.events import Place, Record
+from pi_dogged.domain.state import State, Status
+from pi_dogged.infra.journal import codec
+from pi_dogged.infra.journal.database import datastore, explained
+from pi_dogged.infra.journal.restore import latest
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.locks import locked
+from pi_dogged.projections import summary
+from pi_dogged.projections.branches import entry_places
+from pi_dogged.projections.summary import Summary
+
+_NAME = "sessions/1"  # Count up whenever a row's meaning changes: the index is then rebuilt.
+_BATCH = 5000
+_PATIENCE_S = 600  # Another process may be rebuilding it.
+_TABLES = (
+    "CREATE TABLE IF NOT EXISTS sessions (session TEXT PRIMARY KEY, updated REAL, used INTEGER, cwd TEXT, row BLOB)",
+    "CREATE INDEX IF NOT EXISTS by_time ON sessions (updated)",
+    "CREATE TABLE IF NOT EXISTS places (session TEXT, entry TEXT, stream TEXT, version INTEGER,"
+    " PRIMARY KEY (session, entry)) WITHOUT ROWID",
+    "CREATE TABLE IF NOT EXISTS last_read (name TEXT PRIMARY KEY, hash TEXT)",
+)
+
+
+class SessionRow(msgspec.Struct):
+    summary: Summary
+    head: Place | None = None  # Of the latest state, which the rest describes.
+    goal: str | None = None
+    status: Status = "idle"
+    iteration: int = 0
+
+
+class _Recorder(SQLiteTrackingRecorder):
+    def construct_create_table_statements(self) -> list[str]:
+        return [*super().construct_create_table_statements(), *_TABLES]
+
+    def save(self, rows: Iterable[SessionRow], records: Sequence[Record], last_hash: str) -> None:
+        sessions = [
+            (row.summary.session, row.summary.updated, row.summary.used, row.summary.cwd, msgspec.json.encode(row))
+            for row in rows
+        ]
+        places = [
+            (record.session, entry, place.stream, place.version)
+            for record in records
+            if record.entries
+            for entry, place in entry_places(record).items()
+        ]
+        with self.datastore.transaction(commit=True) as cursor:
+            cursor.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)", sessions)
+            cursor.executemany("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)", places)
+            cursor.execute("REPLACE INTO last_read VALUES (?, ?)", (_NAME, last_hash))
+            self._insert_tracking(cursor, Tracking(_NAME, records[-1].position))
+
+    def select(self, query: str, *parameters: object) -> list[Any]:
+        with self.datastore.transaction(commit=False) as cursor:
+            cursor.execute(query, parameters)
+            return list(cursor.fetchall())
+
+
+class Index:
+    """Up to date with `journal` when opened, and after each `catch_up`."""
+
+    def __init__(self, journal: Journal, path: Path | None = None) -> None:
+        self.journal = journal
+        self.path = path or index_path(journal)
+        self._recorder = _Recorder(datastore(self.path))
+        self.catch_up()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._recorder.datastore.close()
+
+    def catch_up(self) -> None:
+        with explained(self.path), locked(self.path.with_suffix(".lock"), patience_s=_PATIENCE_S):
+            try:
+                self._read_on()
+            except (PersistenceError, sqlite3.Error, msgspec.MsgspecError, _OtherJournalError):
+                self._start_over()
+                self._read_on()
+
+    def sessions(self, most: int = -1, *, only_used: bool = False) -> list[SessionRow]:
+        """The latest first."""
+        return self._rows("used >= ? ORDER BY updated DESC LIMIT ?", only_used, most)
+
+    def starting_with(self, prefix: str) -> list[SessionRow]:
+        return self._rows("session >= ? AND session < ? ORDER BY session LIMIT 10", prefix, prefix + "\U0010ffff")
+
+    def session(self, session: str) -> SessionRow | None:
+        return next(iter(self._rows("session = ?", session)), None)
+
+    def most_recent(self, cwd: str) -> SessionRow | None:
+        """This folder's, else any. One that Pi only opened and closed comes last."""
+        return next(iter(self._rows("1 ORDER BY used DESC, cwd = ? DESC, updated DESC LIMIT 1", cwd)), None)
+
+    def places(self, session: str, prefix: str) -> dict[str, Place]:
+        """Of the session's entries whose ids start so: a few at most."""
+        query = "SELECT entry, stream, version FROM places WHERE session = ? AND entry >= ? AND entry < ? LIMIT 10"
+        with explained(self.path):
+            found = self._recorder.select(query, session, prefix, prefix + "\U0010ffff")
+        return {entry: Place(stream, version) for entry, stream, version in found}
+
+    def state(self, row: SessionRow) -> State:
+        return self.journal.state_at(row.head) if row.head else State(session=row.summary.session)
+
+    def _rows(self, condition: str, *parameters: object) -> list[SessionRow]:
+        with explained(self.path):
+            found = self._recorder.select(f"SELECT row FROM sessions WHERE {condition}", *parameters)
+        return [msgspec.json.decode(row, type=SessionRow) for (row,) in found]
+
+    def _read_on(self) -> None:
+        self._recorder.create_table()
+        position = self._recorder.max_tracking_id(_NAME) or 0
+        read = [tuple(row) for row in self._recorder.select("SELECT name, hash FROM last_read")]
+        if read != ([(_NAME, self._hash_at(position))] if position else []):
+            raise _OtherJournalError
+        records = self.journal.all_records(after=position)
+        while batch := list(islice(records, _BATCH)):
+            rows: dict[str, SessionRow] = {}
+            for record in batch:
+                session = record.session
+                if session not in rows:
+                    rows[session] = self.session(session) or SessionRow(Summary(session))
+                summary.add(rows[session].summary, record)
+            self._recorder.save(map(self._with_head, rows.values()), batch, self._hash_at(batch[-1].position))
+
+    def _with_head(self, row: SessionRow) -> SessionRow:
+        if not (found := latest(self.journal, row.summary.session)):
+            return row
+        head, state = found
+        goal = state.branch.goal
+        return SessionRow(row.summary, head, goal.text if goal else None, state.status, goal.iteration if goal else 0)
+
+    def _hash_at(self, position: int) -> str:
+        stored = self.journal.stored_by_position(position)
+        return codec.hash_of(stored) if stored else ""
+
+    def _start_over(self) -> None:
+        self._recorder.datastore.close()
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        self._recorder = _Recorder(datastore(self.path))
+
+
+def index_path(journal: Journal) -> Path:
+    return journal.path.with_suffix(".index.sqlite3")
+
+
+class _OtherJournalError(Exception):
+    pass

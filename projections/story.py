@@ -1,0 +1,170 @@
+"""Each event as a line of the story: what happened, and why."""
+
+import msgspec
+
+from pi_dogged.domain import decisions as d
+from pi_dogged.domain import facts as f
+from pi_dogged.domain.events import Event, Record, Unknown
+from pi_dogged.domain.settings import Settings
+from pi_dogged.domain.texts.checks import changed_files, mark, verdict
+from pi_dogged.domain.texts.notices import ending
+from pi_dogged.domain.texts.status import wait_line
+from pi_dogged.domain.texts.units import count, duration, listing, shorten
+from pi_dogged.projections.outcome import iso
+
+_WIDTH = 300
+_WAIT_ENDS: dict[d.WaitEnd, str] = {
+    "probe": "An hour has passed: trying whether the limit was lifted early",
+    "skipped": "The user skipped the wait",
+    "credentials": "Pi's credentials changed, so the wait is over",
+    "model_picked": "The user picked another model, so the wait is over",
+    "message": "A message ended the wait",
+    "cancelled": "The wait was cancelled",
+}
+
+
+def headline(record: Record) -> str | None:
+    """None for the routine events that the story does without."""
+    told = _watchdog(record.event, record.time) or _goal(record.event) or _gauntlet(record.event)
+    told = told or _session(record.event)
+    return told and shorten(told, _WIDTH)
+
+
+def line(record: Record) -> str:
+    """For any event."""
+    return headline(record) or shorten(_details(record.event), _WIDTH)
+
+
+def as_json(record: Record) -> dict[str, object]:
+    """Public: the first keys here, and each event's fields. A nested result, wait or check is laid flat."""
+    fields: dict[str, object] = msgspec.to_builtins(record.event)
+    for key in ("result", "wait", "check", "trial"):
+        if isinstance(nested := fields.get(key), dict):
+            del fields[key]
+            fields |= nested
+    if isinstance(until := fields.get("until"), float):
+        fields["until"] = iso(until)
+    head = {"position": record.position, "time": iso(record.time), "session": record.session, "type": tag(record)}
+    return head | fields | head | {"entries": record.entries, "summary": line(record)}
+
+
+def tag(record: Record) -> str:
+    return record.event.stored_tag if isinstance(record.event, Unknown) else record.event.tag()
+
+
+def _watchdog(event: Event, time: float) -> str | None:
+    match event:
+        case d.WatchdogToggled():
+            return f"The watchdog was turned {'on' if event.enabled else 'off'}"
+        case d.ErrorClassified():
+            return f"{event.model or 'The model'} failed ({event.kind}): {event.error}"
+        case d.WaitStarted(wait=wait) if wait.source == "fallback":
+            return f"Turning to {wait.model} in {duration(wait.until - time)}" if wait.until > time else None
+        case d.WaitStarted():
+            return wait_line(event.wait, time)
+        case d.WaitEnded():
+            return _WAIT_ENDS.get(event.cause)
+        case d.ContinuationSent(kind="retry"):
+            return f'Continued with "." (attempt {event.number}) after {event.reason}'
+        case d.ModelSwitched():
+            return f"Switched from {event.previous} to {event.model}: {event.reason}"
+        case d.OutageEnded():
+            return f"Recovered after {count(event.attempts, 'attempt')} and {duration(event.seconds)}"
+        case d.RetryDeclined():
+            return event.reason
+    return None
+
+
+def _goal(event: Event) -> str | None:
+    match event:
+        case d.GoalStarted():
+            return f"Goal set by the {event.by}: {event.goal}"
+        case d.GoalPaused():
+            return f"Goal paused: {event.reason}"
+        case d.GoalResumed():
+            return "Goal resumed"
+        case d.WorkInterrupted():
+            return f"Work was interrupted, and goes on: {event.what}"
+        case d.GoalEnded():
+            return ending(event)
+        case d.ContinuationSent(kind="report"):
+            return f"Sent the model back to work (iteration {event.number}); {event.reason}"
+        case d.CommandRefused():
+            return event.reason
+        case d.QuestionAsked():
+            return f"Asked the user. {event.question}"
+        case f.QuestionAnswered():
+            return "The user agreed" if event.approved else None
+        case f.FilesRestored():
+            return event.problem or f"Restored {event.label}: {count(event.changed, 'file')} changed"
+        case f.NotificationFinished():
+            return f"notifyCommand failed: {event.problem}" if event.problem else "Ran notifyCommand"
+    return None
+
+
+def _gauntlet(event: Event) -> str | None:
+    match event:
+        case d.SeedLoaded():
+            checks = [f"{check.name}: {check.command}" for check in event.checks]
+            return f"Seeded by the project: {listing([*checks, *(f'protect {glob}' for glob in event.protect)])}"
+        case d.CheckAdded(check=check):
+            return f"The {event.by} {'replaced' if event.replaced else 'added'} check {check.name}: {check.command}"
+        case d.CheckRemoved():
+            return f"The {event.by} removed check {event.name}"
+        case d.FilesProtected():
+            return f"Protected {event.glob}"
+        case d.FilesUnprotected():
+            return f"No longer protected: {event.glob}"
+        case f.CheckFinished(result=result) | d.CheckReused(result=result):
+            took = "" if result.cached or result.exit_code is None else f" in {duration(result.duration_ms / 1000)}"
+            return f"{mark(result)} {result.name}: {verdict(result)}{took}"
+        case d.FlakeFound():
+            return f"{event.name} is flaky: it both passed and failed on the same files"
+        case f.FilesPinned() | f.FilesInspected() if event.problem or event.notes:
+            return event.problem or " ".join(event.notes)
+        case f.FilesInspected() if event.tampered:
+            return f"Protected files differ: {changed_files(event.tampered)}"
+        case d.GauntletCancelled():
+            return f"The checks were cancelled: {event.reason}"
+    return None
+
+
+def _session(event: Event) -> str | None:
+    match event:
+        case f.SessionOpened():
+            how = "dogged run" if event.supervised else event.mode
+            return f"Opened in {event.cwd} ({how})" + (f", as a fork of {event.parent}" if event.parent else "")
+        case f.SessionClosed(reason="died"):
+            return "Pi died"
+        case f.SettingsLoaded():
+            defaults, values = msgspec.to_builtins(Settings()), msgspec.to_builtins(event.settings)
+            changed = [f"{key}={_json(value)}" for key, value in values.items() if value != defaults[key]]
+            return "; ".join([*([f"Settings: {', '.join(changed)}"] if changed else []), *event.problems]) or None
+        case f.BranchEntered() if event.adopted_from:
+            goal = event.branch.goal
+            told = f'"{shorten(goal.text, 80)}", {goal.status} at iteration {goal.iteration}' if goal else "no goal"
+            return f"From {event.adopted_from}'s entry: {told}, {count(len(event.branch.checks), 'check')}"
+        case f.BranchEntered(reason="tree"):
+            return f"Moved in the tree to {event.leaf or 'its root'}"
+        case f.FeederReplaced():
+            return "The feeder died, and was replaced"
+        case f.PromptReceived(by_user=True):
+            return "The user sent a message"
+        case f.TurnEnded(aborted=True):
+            return "A turn was aborted"
+        case f.AgentCompacted():
+            return "The context was compacted" + (f" ({event.reason})" if event.reason else "")
+        case f.ModelChanged(by_user=True):
+            return f"The user picked {event.model}"
+    return None
+
+
+def _details(event: Event) -> str:
+    if isinstance(event, f.BranchEntered | f.SettingsLoaded):
+        return getattr(event, "reason", "the defaults")
+    fields = msgspec.to_builtins(event).items()
+    return " ".join(f"{key}={_json(value)}" for key, value in fields if value and key not in ("type", "zone"))
+
+
+def _json(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -1,0 +1,118 @@
+"""A session's totals. They count every branch, and only what happened in the session itself.
+
+A fork's stream starts from its parent's state but repeats none of its events, so summing sessions
+counts shared history once.
+"""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from pi_dogged.domain import decisions as d
+from pi_dogged.domain import facts as f
+from pi_dogged.domain.events import Record
+
+
+class ErrorTally(Struct):
+    provider: str
+    kind: str
+    errors: int = 0
+    seconds_lost: float = 0
+
+
+class CheckTally(Struct):
+    name: str
+    command: str
+    runs: int = 0
+    failures: int = 0
+    flakes: int = 0
+    total_ms: int = 0
+    longest_ms: int = 0
+
+
+class Turn(Struct):
+    """A stream's latest turn. Time is lost from a failed turn's start until the next turn, or the run's end."""
+
+    started: float
+    error: str | None = None
+
+
+class Summary(Struct):
+    session: str
+    cwd: str = ""
+    file: str | None = None
+    parent: str | None = None
+    started: float = 0
+    updated: float = 0
+    used: bool = False  # More happened than Pi opening and closing it.
+    events: int = 0
+    tokens: int = 0
+    cost: float = 0
+    retries: int = 0
+    reports: int = 0
+    errors: dict[str, ErrorTally] = {}
+    checks: dict[str, CheckTally] = {}
+    commands: dict[str, str] = {}  # The one that each check last ran.
+    turns: dict[str, Turn] = {}
+
+    @property
+    def seconds_lost(self) -> float:
+        return round(sum(tally.seconds_lost for tally in self.errors.values()), 3)
+
+
+def summarize(session: str, records: Iterable[Record]) -> Summary:
+    summary = Summary(session)
+    for record in records:
+        add(summary, record)
+    return summary
+
+
+def add(summary: Summary, record: Record) -> None:
+    """In place, since a journal can hold millions."""
+    event = record.event
+    summary.started = min(summary.started, record.time) if summary.events else record.time
+    summary.updated = max(summary.updated, record.time)
+    summary.events += 1
+    if isinstance(event, f.Spending):
+        summary.tokens += event.tokens
+        summary.cost = round(summary.cost + event.cost, 9)
+    match event:
+        case f.TurnStarted():
+            _close_turn(summary, record)
+            summary.turns[record.stream], summary.used = Turn(record.time), True
+        case f.AgentSettled() | f.SessionClosed() | f.BranchEntered():
+            _close_turn(summary, record)
+            summary.used |= isinstance(event, f.BranchEntered) and (event.answered or event.branch.has_state)
+        case f.SessionOpened():
+            summary.cwd, summary.file = event.cwd or summary.cwd, event.file or summary.file
+            summary.parent = event.parent or summary.parent
+        case f.CommandReceived():
+            summary.used = True
+        case d.ErrorClassified():
+            provider = event.model.partition("/")[0] or "unknown"
+            key = f"{provider} {event.kind}"
+            summary.errors.setdefault(key, ErrorTally(provider, event.kind)).errors += 1
+            summary.turns.setdefault(record.stream, Turn(record.time)).error = key
+        case d.ContinuationSent():
+            summary.retries += event.kind == "retry"
+            summary.reports += event.kind == "report"
+        case f.CheckFinished(result=result):
+            summary.commands[result.name] = result.command
+            tally = _check(summary, result.name)
+            tally.runs += 1
+            tally.failures += not result.passed
+            tally.total_ms += result.duration_ms
+            tally.longest_ms = max(tally.longest_ms, result.duration_ms)
+        case d.FlakeFound():
+            _check(summary, event.name).flakes += 1
+
+
+def _check(summary: Summary, name: str) -> CheckTally:
+    command = summary.commands.get(name, "")
+    return summary.checks.setdefault(f"{name}\n{command}", CheckTally(name, command))
+
+
+def _close_turn(summary: Summary, record: Record) -> None:
+    if (turn := summary.turns.pop(record.stream, None)) and turn.error:
+        tally = summary.errors[turn.error]
+        tally.seconds_lost = round(tally.seconds_lost + max(0, record.time - turn.started), 3)

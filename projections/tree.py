@@ -1,0 +1,59 @@
+"""A session's branches: its entries' tree, with each unbranched stretch as one node."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from pi_dogged.domain import facts as f
+from pi_dogged.domain.events import Record
+from pi_dogged.domain.state import Status
+from pi_dogged.projections.branches import with_states
+
+
+class Stretch(Struct, frozen=True):
+    depth: int
+    first: str
+    last: str
+    entries: int
+    goal: str | None  # This and the next two are as of the last entry.
+    status: Status
+    iteration: int
+    is_tip: bool
+    is_current: bool
+
+
+def stretches(records: Iterable[Record], current_leaf: str | None) -> list[Stretch]:
+    """Depth first, the older branch before the newer."""
+    children: dict[str | None, list[str]] = {}
+    standing: dict[str, tuple[str | None, Status, int]] = {}
+    leaves: dict[str, str | None] = {}
+    for record, state in with_states(records):
+        goal = state.branch.goal
+        here = (goal.text if goal else None, state.status, goal.iteration if goal else 0)
+        parent, entries = leaves.get(record.stream), record.entries
+        if isinstance(record.event, f.BranchEntered):
+            parent = record.event.leaf
+            if parent and parent not in standing:  # Where the journal's knowledge begins.
+                entries = (parent, *entries)
+                parent = None
+        for entry in entries:
+            if entry not in standing:
+                children.setdefault(parent, []).append(entry)
+                standing[entry] = here
+            parent = entry
+        leaves[record.stream] = parent
+    return list(_walk(children, standing, current_leaf))
+
+
+def _walk(
+    children: dict[str | None, list[str]], standing: dict[str, tuple[str | None, Status, int]], current: str | None
+) -> Iterator[Stretch]:
+    pending = [(0, root) for root in reversed(children.get(None, []))]
+    while pending:
+        depth, first = pending.pop()
+        last, length = first, 1
+        while last != current and len(children.get(last, [])) == 1:
+            last, length = children[last][0], length + 1
+        below = children.get(last, [])
+        yield Stretch(depth, first, last, length, *standing[last], is_tip=not below, is_current=last == current)
+        pending += ((depth + 1, child) for child in reversed(below))
