@@ -1,0 +1,73 @@
+// The user's commands and the model's tool. Their words go to the feeder unread.
+
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Type } from "typebox";
+import { notify, type Sitting } from "./sitting.ts";
+
+export const COMMANDS = {
+  watchdog: "Continue after provider errors: on, off, now",
+  gauntlet: "Shell checks that must pass: add, rm, run, log, protect, unprotect",
+  goal: "Work until the checks pass: TEXT, status, stop, pause, resume, restore",
+};
+const ACTIONS = ["add_check", "remove_check", "start", "stop", "status", "run"];
+
+type SittingFor = (ctx: ExtensionContext) => Sitting;
+
+export function registerCommands(pi: ExtensionAPI, sittingFor: SittingFor, current: () => Sitting | undefined): void {
+  for (const [command, description] of Object.entries(COMMANDS)) {
+    pi.registerCommand(command, {
+      description,
+      getArgumentCompletions(prefix) {
+        const lines = current()?.view?.completions[command] ?? [];
+        // With a list open, Enter would pick from it rather than send a finished command.
+        if (lines.includes(prefix)) return null;
+        const matches = lines.filter((line) => line.startsWith(prefix));
+        return matches.length > 0 ? matches.map((line) => ({ value: line, label: line })) : null;
+      },
+      async handler(text, ctx) {
+        const sitting = sittingFor(ctx);
+        const answered = sitting.tell({ type: "typed", command, arguments: text }).then((answer) => {
+          if (answer || !sitting.isDown) return;
+          if (command === "goal") sitting.failGoal();
+          notify(ctx, `/${command} did nothing. See \`dogged doctor\`, then /reload.`, "warning");
+        });
+        // The TUI takes no further input until a command returns, and checks can take minutes.
+        if (ctx.mode === "tui") return void answered.catch(() => {});
+        await answered;
+        if (!ctx.hasUI) await ctx.waitForIdle(); // Or Pi exits under the run that the command began.
+      },
+    });
+  }
+  if (process.env.DOGGED_RUN) {
+    pi.registerCommand("dogged-run", {
+      description: "The line from `dogged run`",
+      async handler(text, ctx) {
+        await sittingFor(ctx).tell({ ...JSON.parse(text), type: "command.received", by: "runner" });
+      },
+    });
+  }
+}
+
+export function registerTool(pi: ExtensionAPI, sittingFor: SittingFor): void {
+  pi.registerTool({
+    name: "gauntlet",
+    label: "Gauntlet",
+    description:
+      "Manage the gauntlet: named shell checks that must all exit 0 before a goal is met. " +
+      "add_check (name, command) and remove_check (name) edit it. start (goal) begins a loop that runs the " +
+      "checks each time you stop and reports failures to you. stop gives the goal up. status shows it. " +
+      "run runs every check once and returns the results.",
+    parameters: Type.Object({
+      action: Type.Unsafe<string>({ type: "string", enum: ACTIONS }),
+      name: Type.Optional(Type.String({ description: "The check's name" })),
+      command: Type.Optional(Type.String({ description: "The check's shell command" })),
+      goal: Type.Optional(Type.String({ description: "What is to be achieved" })),
+    }),
+    executionMode: "sequential",
+    async execute(_id, parameters, _signal, _update, ctx) {
+      const answer = await sittingFor(ctx).tell({ type: "called", parameters });
+      if (!answer || answer.refused) throw new Error(answer?.text ?? "pi-dogged is off in this session.");
+      return { content: [{ type: "text", text: answer.text ?? "" }], details: undefined };
+    },
+  });
+}

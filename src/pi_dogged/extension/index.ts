@@ -1,0 +1,85 @@
+// pi-dogged inside Pi. It holds no rules: facts go to the feeder, and effects come back.
+// All state lives in this function, since subagents load the module again in the same process.
+
+import { type ExtensionAPI, type ExtensionContext, VERSION } from "@earendil-works/pi-coding-agent";
+import { matchesKey } from "@earendil-works/pi-tui";
+import { COMMANDS, registerCommands, registerTool } from "./commands.ts";
+import { followLifecycle } from "./lifecycle.ts";
+import { registerRenderers } from "./render.ts";
+import { notify, Sitting } from "./sitting.ts";
+
+const ROLL_CALL = "pi-dogged:roll-call";
+
+export default function dogged(pi: ExtensionAPI, python = process.env.DOGGED_PYTHON): void {
+  const stopAnswering = standAlone(pi);
+  if (!stopAnswering) return;
+  const obstacle = whyNotHere();
+  if (obstacle) {
+    pi.on("session_start", (_, ctx) => notify(ctx, `pi-dogged is off: ${obstacle}`, "warning"));
+    return;
+  }
+
+  let sitting: Sitting | undefined;
+  // A host that embeds Pi may never raise `session_start`, so any event can be the first.
+  const sittingFor = (ctx: ExtensionContext, reason = "startup") => {
+    if (!sitting) {
+      sitting = new Sitting(pi, ctx, python, reason);
+      stopAnswering();
+      // Not while loading: there Pi would exit over a clash with pi-gauntlet's tool.
+      registerTool(pi, sittingFor);
+    }
+    return sitting;
+  };
+
+  pi.on("session_start", (event, ctx) => {
+    const opened = sittingFor(ctx, event.reason);
+    warnOfClashes(pi, ctx);
+    ctx.ui.onTerminalInput((data) => {
+      if (opened.view?.escapable && matchesKey(data, "escape")) void opened.tell({ type: "agent.aborted" });
+      return undefined;
+    });
+  });
+  pi.on("session_shutdown", async (event, ctx) => {
+    await sitting?.close(event.reason);
+    if (!ctx.hasUI) exitWith(sitting?.exitCode ?? null);
+  });
+  followLifecycle(pi, sittingFor);
+  registerCommands(pi, sittingFor, () => sitting);
+  registerRenderers(pi);
+}
+
+/** Installed in two ways, only the first copy loads. Returns how to withdraw the claim, if it is ours. */
+function standAlone(pi: ExtensionAPI): (() => void) | undefined {
+  const roll = { present: false };
+  pi.events.emit(ROLL_CALL, roll);
+  if (roll.present) return undefined;
+  return pi.events.on(ROLL_CALL, (asked) => {
+    (asked as typeof roll).present = true;
+  });
+}
+
+function whyNotHere(): string | undefined {
+  if (process.platform === "win32") return "it needs Linux or macOS. On Windows, run Pi under WSL.";
+  if (Number.parseInt(VERSION, 10) < 1) return `it needs Pi 1.0 or newer, and this is ${VERSION}. Run \`pi update\`.`;
+  return undefined;
+}
+
+function warnOfClashes(pi: ExtensionAPI, ctx: ExtensionContext): void {
+  const names = pi.getCommands().map((command) => command.name);
+  const doubled = Object.keys(COMMANDS).filter((name) => names.includes(`${name}:2`));
+  if (doubled.length === 0) return;
+  const commands = doubled.map((name) => `/${name}`).join(", ");
+  const advice = "pi-dogged replaces pi-gauntlet and pi-error-watchdog: remove them. `dogged doctor` shows how.";
+  notify(ctx, `Another extension also has ${commands}. ${advice}`, "warning");
+}
+
+/** The last session to close decides, and that is the process's own: its subagents' close before it. */
+function exitWith(code: number | null): void {
+  const doggedExitCode = () => {
+    process.exitCode = code ?? undefined;
+  };
+  for (const listener of process.listeners("exit")) {
+    if (listener.name === doggedExitCode.name) process.off("exit", listener);
+  }
+  if (code !== null) process.on("exit", doggedExitCode);
+}

@@ -1,0 +1,199 @@
+// One open session: what goes to its feeder, and the effects that come back.
+
+import { randomBytes } from "node:crypto";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import * as describe from "./describe.ts";
+import { Feeder } from "./feeder.ts";
+import type { Answer, Body, Effect, Level, Line, View } from "./protocol.ts";
+import { CHECKPOINT_ENTRY, GOAL_MESSAGE, RETRY_MESSAGE } from "./protocol.ts";
+import { ownEnvironment } from "./python.ts";
+
+const UI_KEY = "dogged";
+const FAILED_EXIT_CODE = 1;
+
+export function notify(ctx: ExtensionContext, text: string, level: Level): void {
+  if (ctx.hasUI) ctx.ui.notify(text, level);
+  else process.stderr.write(`${text}\n`);
+}
+
+export class Sitting {
+  private readonly feeder: Feeder;
+  private readonly building = new AbortController();
+  private readonly orphanCheck: NodeJS.Timeout;
+  private leaf: string | null = null;
+  private enteredAt = 0;
+  private isBuilding = false;
+  private isClosing = false;
+  view?: View;
+  exitCode: number | null = null;
+  /** Our own aborts and model switches look just like the user's. */
+  abortedByUs = false;
+  switchingModel = false;
+
+  constructor(
+    private readonly pi: ExtensionAPI,
+    private readonly ctx: ExtensionContext,
+    python: string | undefined,
+    reason: string,
+  ) {
+    this.feeder = new Feeder(`${ctx.sessionManager.getSessionId()}/${randomBytes(4).toString("hex")}`, {
+      line: (line) => this.carryOut(line),
+      failed: (why) => this.giveUp(why),
+    });
+    const branch = ctx.sessionManager.getBranch();
+    const isNew = !branch.some((entry) => entry.type === "message");
+    void this.feeder.tell(describe.opened(ctx), []);
+    void this.enter(reason, isNew ? null : ctx.sessionManager.getLeafId());
+    this.launch(python).catch((error) => this.feeder.fail(error.message));
+    // A host may drop a child session without a word to its extensions.
+    this.orphanCheck = setInterval(() => this.isStale() && void this.close("dropped"), 10_000).unref();
+  }
+
+  get isDown(): boolean {
+    return this.feeder.down;
+  }
+
+  /** `known` is the last entry of the branch that is not news. */
+  enter(reason: string, known: string | null): Promise<unknown> {
+    this.leaf = known;
+    const answered = this.tell(describe.entering(this.ctx, reason, known));
+    this.enteredAt = this.feeder.seq;
+    return answered;
+  }
+
+  tell(body: Body): Promise<Answer | undefined> {
+    if (this.isDown || this.isClosing) return Promise.resolve(undefined);
+    return this.feeder.tell(body, this.newEntries());
+  }
+
+  /** Waits only if the feeder has asked to have its say on such a fact, and not beyond an abort. */
+  async report(body: Body, signal?: AbortSignal): Promise<Answer | undefined> {
+    const answered = this.tell(body);
+    if (!this.view?.awaited.includes(body.type) || signal?.aborted) return undefined;
+    return new Promise((resolve) => {
+      const release = () => resolve(undefined);
+      signal?.addEventListener("abort", release, { once: true });
+      void answered.then(resolve).finally(() => signal?.removeEventListener("abort", release));
+    });
+  }
+
+  async close(reason: string): Promise<void> {
+    if (this.isClosing) return;
+    clearInterval(this.orphanCheck);
+    const stale = this.isStale();
+    const entries = stale ? [] : this.newEntries();
+    this.isClosing = true;
+    if (!stale && this.view?.waiting) this.abort(); // Or the held run would go on to its request.
+    if (this.isBuilding && (stale || this.ctx.hasUI)) {
+      this.feeder.stop();
+      this.building.abort();
+    }
+    await this.feeder.end({ type: "session.closed", reason }, entries);
+    if (!stale) this.show(undefined);
+  }
+
+  failGoal(): void {
+    this.exitCode = FAILED_EXIT_CODE;
+  }
+
+  private async launch(bound: string | undefined): Promise<void> {
+    const { python, build } = bound ? { python: bound, build: undefined } : ownEnvironment(getAgentDir());
+    if (build) {
+      this.isBuilding = true;
+      notify(this.ctx, "pi-dogged is setting up its Python environment. This happens once.", "info");
+      this.ctx.ui.setStatus(UI_KEY, "pi-dogged: setting up…");
+      const command = await build(this.building.signal);
+      this.isBuilding = false;
+      this.ctx.ui.setStatus(UI_KEY, undefined);
+      notify(this.ctx, `pi-dogged is ready. Its command line is ${command}`, "info");
+    }
+    this.feeder.start(python, { ...process.env, PI_CODING_AGENT_DIR: getAgentDir() });
+  }
+
+  private newEntries(): string[] {
+    const sessions = this.ctx.sessionManager;
+    const found = [];
+    let entry = sessions.getLeafEntry();
+    for (; entry && entry.id !== this.leaf; entry = entry.parentId ? sessions.getEntry(entry.parentId) : undefined) {
+      found.push(entry);
+    }
+    this.leaf = sessions.getLeafId();
+    for (const each of found) {
+      const usage = (each.type === "usage" || each.type === "branch_summary") && describe.usageOf(each);
+      if (usage) void this.feeder.tell({ type: "agent.usage_noted", ...describe.spend(usage) }, []);
+    }
+    return found.reverse().map((each) => each.id);
+  }
+
+  private async carryOut(line: Line): Promise<void> {
+    if (this.isStale()) return;
+    if (line.view) {
+      this.show(line.view);
+      this.exitCode = line.view.exit_code;
+    }
+    // One that was decided before the user moved in the tree belongs to another branch.
+    if (line.checkpoint && line.seq >= this.enteredAt) {
+      this.pi.appendEntry(CHECKPOINT_ENTRY, line.checkpoint);
+      void this.tell({ type: "checkpoint.saved", of: line.checkpoint.at });
+    }
+    for (const effect of line.effects ?? []) await this.apply(effect);
+  }
+
+  private async apply(effect: Effect): Promise<void> {
+    const { pi, ctx } = this;
+    switch (effect.do) {
+      case "notify":
+        return notify(ctx, effect.text, effect.level);
+      case "abort":
+        return this.abort();
+      case "send": {
+        if (this.isClosing) return;
+        if (effect.title && !pi.getSessionName()) pi.setSessionName(effect.title);
+        const customType = effect.kind === "retry" ? RETRY_MESSAGE : GOAL_MESSAGE;
+        return pi.sendMessage({ customType, content: effect.text, display: true }, { triggerTurn: true });
+      }
+      case "set_model": {
+        const model = ctx.modelRegistry.getAvailable().find((each) => describe.modelName(each) === effect.model);
+        this.switchingModel = true;
+        const switched = model && (await pi.setModel(model).catch(() => false));
+        this.switchingModel = false;
+        return switched ? undefined : notify(ctx, `Pi cannot switch to ${effect.model}.`, "warning");
+      }
+      case "ask":
+        void ctx.ui
+          .confirm("Allow this?", effect.question, { timeout: effect.timeout_ms, signal: ctx.signal })
+          .catch(() => false)
+          .then((yes) => this.tell({ type: "question.answered", command: effect.command, approved: yes === true }));
+    }
+  }
+
+  private abort(): void {
+    this.abortedByUs = true;
+    if (!this.ctx.isIdle()) this.ctx.abort();
+  }
+
+  private show(view: View | undefined): void {
+    const before = this.view;
+    this.view = view;
+    if (String(view?.widget ?? "") !== String(before?.widget ?? "")) {
+      this.ctx.ui.setWidget(UI_KEY, view?.widget ?? undefined);
+    }
+    if ((view?.status ?? "") !== (before?.status ?? "")) this.ctx.ui.setStatus(UI_KEY, view?.status ?? undefined);
+  }
+
+  private giveUp(why: string): void {
+    if (this.isStale()) return;
+    if (this.view?.waiting) this.abort();
+    this.show(undefined);
+    if (this.isBuilding) this.ctx.ui.setStatus(UI_KEY, undefined);
+    notify(this.ctx, `pi-dogged is off in this session: ${why.replace(/\.$/, "")}. Pi carries on without it.`, "error");
+  }
+
+  private isStale(): boolean {
+    try {
+      return !this.ctx.cwd;
+    } catch {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,99 @@
+"""From the extension's messages to facts: parsed, masked, and completed from our own files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pi_dogged import __version__
+from pi_dogged.domain import facts as f
+from pi_dogged.domain import grammar
+from pi_dogged.domain.errors.evidence import condense, telling_headers
+from pi_dogged.domain.events import Fact, session_of
+from pi_dogged.domain.masking import mask
+from pi_dogged.domain.rules.fallback import models_of_interest
+from pi_dogged.domain.rules.guard import settings_in_force
+from pi_dogged.domain.state import State
+from pi_dogged.feeder import wire
+from pi_dogged.infra import locks
+from pi_dogged.infra.home import Home
+from pi_dogged.infra.journal.restore import latest, restore
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.settings_files import SettingsFiles, load_seed
+from pi_dogged.projections.limits import known_limits
+
+
+class Intake:
+    def __init__(self, home: Home, journal: Journal, stream: str, order: wire.Order | None) -> None:
+        self._home, self._journal, self._stream, self._order = home, journal, stream, order
+        self._session = session_of(stream)
+        self.settings = SettingsFiles(home, order.flags if order else None)
+        self._problems_told: tuple[str, ...] | None = None
+
+    def fact(self, body: wire.Body, state: State, now: float) -> Fact:
+        match body:
+            case wire.Typed():
+                return grammar.typed(body.command, body.arguments)
+            case wire.Called():
+                return grammar.called(body.parameters)
+            case f.CommandReceived():
+                return grammar.validated(body.verb, body.by, body.name, body.text)
+            case wire.Entering():
+                return self._enter(body)
+            case f.SessionOpened():
+                flags = self._order.flags if self._order else {}
+                supervised = bool(self._order)
+                can_ask = body.can_ask and not supervised
+                return replace(body, can_ask=can_ask, supervised=supervised, flags=flags, dogged_version=__version__)
+            case f.SessionClosed():
+                runner_lives = bool(self._order) and locks.is_held(self._home.runner_lock(self._session))
+                return replace(body, will_restart=runner_lives)
+            case f.TurnEnded() if body.completed:
+                return replace(body, error="", http_status=None, headers={})
+            case f.TurnEnded():
+                return replace(body, error=mask(condense(body.error)), headers=telling_headers(body.headers))
+            case f.AgentStopped() if state.run.failure:
+                models = models_of_interest(state)
+                limits = known_limits(self._journal.recent_limits(), now, self._stream)
+                windows = {model: body.windows.get(model, 0) for model in models}
+                return replace(body, windows=windows, limits={m: limits[m] for m in models if m in limits})
+            case f.AgentStopped():
+                return replace(body, windows={})
+        return body
+
+    def sequels(self, body: wire.Body, state: State) -> Iterator[Fact]:
+        """What there is to say right after a message's own fact."""
+        if not isinstance(body, wire.Entering):
+            return
+        if self._order and self._order.restart:
+            yield from self._unjournaled_spend(body, state)
+        elif body.trusted and (seed := load_seed(Path(state.host.cwd), self._home, vouched=body.vouched)):
+            yield replace(seed, checks=()) if self._order and self._order.own_checks else seed
+
+    def new_settings(self, state: State, fact: Fact | None) -> f.SettingsLoaded | None:
+        """The settings, if they or their problems are not yet in the journal."""
+        loaded, first = self.settings.load(), self._problems_told is None and not state.entered
+        if first and self._order and self._order.restart:
+            state = (latest(self._journal, self._session, supervised=True) or (None, state))[1]
+        settings = settings_in_force(state, loaded.settings, fact)
+        told = () if first else loaded.problems if self._problems_told is None else self._problems_told
+        news = tuple(problem for problem in loaded.problems if problem not in told)
+        self._problems_told = loaded.problems
+        return f.SettingsLoaded(settings, news, loaded.broken) if first or news or settings != state.settings else None
+
+    def _enter(self, body: wire.Entering) -> f.BranchEntered:
+        entering = f.BranchEntered(body.reason, leaf=body.leaf, model=body.model, answered=body.answered)
+        order = self._order if body.reason == "startup" else None
+        # Pi writes no file before its first reply, so under `dogged run` the journal may know more than Pi.
+        if order and (order.restart or not body.marks):
+            last = latest(self._journal, self._session, supervised=True)
+            if last:
+                reason = "restart" if order.restart else body.reason
+                return replace(entering, reason=reason, base=last[0], branch=last[1].branch)
+        return restore(self._journal, entering, body.marks, body.since_last_mark)
+
+    def _unjournaled_spend(self, body: wire.Entering, state: State) -> Iterator[Fact]:
+        """A turn is journaled at its end, so one that a crash cut short shows only in Pi's entries."""
+        by_pi = restore(self._journal, f.BranchEntered(body.reason), body.marks, body.since_last_mark).branch.goal
+        if (goal := state.live_goal) and by_pi and by_pi.id == goal.id and by_pi.tokens > goal.tokens:
+            yield f.UsageNoted(by_pi.tokens - goal.tokens, max(0, round(by_pi.cost - goal.cost, 9)))
