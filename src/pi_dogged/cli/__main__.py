@@ -1,0 +1,3 @@
+from pi_dogged.cli.main import main
+
+main(prog_name="dogged")

@@ -1,0 +1,80 @@
+"""`dogged replay`."""
+
+from itertools import takewhile
+
+import click
+from msgspec.structs import replace
+
+from pi_dogged.cli.options import json_option, team_option
+from pi_dogged.cli.output import BadInput, emit, say, table
+from pi_dogged.cli.reading import find_session, open_index
+from pi_dogged.cli.state_view import show_state
+from pi_dogged.cli.what_if import ask_what_if
+from pi_dogged.domain import facts as f
+from pi_dogged.domain.events import Place
+from pi_dogged.domain.texts.units import shorten
+from pi_dogged.infra.journal.index import Index, SessionRow
+from pi_dogged.projections.outcome import outcome
+from pi_dogged.projections.tree import Stretch, stretches
+
+
+@click.command("replay")
+@click.argument("session", required=False)
+@click.option("--at", "entry", metavar="ENTRY", help="The state at this Pi entry, on any branch.")
+@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Ask what another setting would have done.")
+@team_option
+@json_option
+def command(session: str | None, entry: str | None, changes: tuple[str, ...], team: bool, as_json: bool) -> None:
+    """Rebuild a session's state from the journal alone."""
+    with open_index(team) as index:
+        row = find_session(index, session)
+        name = row.summary.session
+        state, place = index.state(row), None
+        if entry is not None:
+            entry, place = _find_entry(index, row, entry)
+            state = replace(index.journal.state_at(place), session=name).with_run(leaf=entry)
+        if changes:
+            records = index.journal.session_records(name)
+            if place:  # Only what had happened by then.
+                end = index.journal.stored_at(place)
+                records = takewhile(lambda record: bool(end and record.position <= end.id), records)
+            ask_what_if(records, changes, state, as_json=as_json)
+        elif as_json:
+            emit(outcome(state))
+        else:
+            show_state(state)
+            _show_tree(stretches(index.journal.session_records(name), state.run.leaf))
+
+
+def _find_entry(index: Index, row: SessionRow, prefix: str) -> tuple[str, Place]:
+    """A fork's early entries are journaled under the session that it came from."""
+    lineage: dict[str, None] = {}
+    ancestor: SessionRow | None = row
+    while ancestor and ancestor.summary.session not in lineage and prefix:
+        lineage[ancestor.summary.session] = None
+        found = index.places(ancestor.summary.session, prefix)
+        if prefix in found or len(found) == 1:
+            return min(found.items(), key=lambda item: item[0])
+        if found:
+            raise BadInput(f'"{prefix}" starts several entries: {", ".join(found)}')
+        ancestor = index.session(ancestor.summary.parent or "")
+    for record in index.journal.session_records(row.summary.session):
+        if isinstance(record.event, f.BranchEntered) and record.event.leaf == prefix:
+            return prefix, record.place
+    advice = f" If it is from before dogged: dogged import {row.summary.file}" if row.summary.file else ""
+    raise BadInput(f'The journal knows no entry "{prefix}" in session {row.summary.session}.{advice}')
+
+
+def _show_tree(tree: list[Stretch]) -> None:
+    if not tree:
+        return
+    say()
+    table(["Branches", "Entries>", "Status", "Iteration>", "Goal", ""], map(_cells, tree))
+
+
+def _cells(stretch: Stretch) -> list[str]:
+    indent = "  " * min(stretch.depth - 1, 20) + "└ " if stretch.depth else ""
+    span = stretch.first if stretch.entries == 1 else f"{stretch.first} … {stretch.last}"
+    note = "← here" if stretch.is_current else ""
+    goal = shorten(stretch.goal or "", 40)
+    return [indent + span, f"{stretch.entries:,}", stretch.status, str(stretch.iteration), goal, note]

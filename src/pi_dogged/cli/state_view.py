@@ -1,0 +1,35 @@
+"""A state, for a person at a terminal."""
+
+from pi_dogged.cli.output import COLOURS, local_time, say, table
+from pi_dogged.domain.state import State
+from pi_dogged.domain.texts.checks import changed_files, mark, outcome
+from pi_dogged.domain.texts.status import spend, wait_line
+from pi_dogged.domain.texts.units import duration, shorten
+
+
+def show_state(state: State) -> None:
+    goal = state.branch.goal
+    say(f"Session    {state.session}, as of {local_time(state.time)}")
+    say(f"Goal       {shorten(goal.text, 500) if goal else 'none'}")
+    say(f"Status     {state.status}" + (f": {goal.reason}" if goal and goal.reason else ""), COLOURS.get(state.status))
+    if goal:
+        say(f"Iteration  {goal.iteration}/{state.settings.max_iterations}")
+        say(f"Spend      {spend(state, goal)}")
+        if goal.tests_changed:
+            say(f"Tests      {changed_files(goal.tests_changed)}")
+    if state.branch.protect:
+        say(f"Protected  {', '.join(state.branch.protect)}")
+    if state.wait:
+        say(f"Watchdog   {wait_line(state.wait, state.time)}")
+    if state.branch.checks:
+        say()
+        table(["Check", "Result", "Time>", "Command"], _check_rows(state))
+
+
+def _check_rows(state: State) -> list[list[str]]:
+    rows = []
+    for check in state.branch.checks:
+        result = state.branch.results.get(check.name)
+        told = [outcome(state, result), duration(result.duration_ms / 1000)] if result else ["not run", ""]
+        rows.append([f"{mark(result)} {check.name}", *told, shorten(check.command, 100)])
+    return rows

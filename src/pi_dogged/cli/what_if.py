@@ -1,0 +1,86 @@
+"""`dogged replay --set`."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from pi_dogged.cli.output import BadInput, emit, local_time, say
+from pi_dogged.cli.state_view import show_state
+from pi_dogged.domain import facts as f
+from pi_dogged.domain.events import Event, Record
+from pi_dogged.domain.settings import Given, Settings, overlay
+from pi_dogged.domain.state import State
+from pi_dogged.domain.texts.units import count, dollars, duration
+from pi_dogged.projections import story
+from pi_dogged.projections.outcome import iso, outcome
+from pi_dogged.projections.what_if import Divergence, Saving, first_divergence
+
+
+def ask_what_if(records: Iterable[Record], changes: Sequence[str], recorded: State, *, as_json: bool) -> None:
+    given = [_given(change) for change in changes]
+    if problems := overlay(Settings(), given)[1]:
+        raise BadInput("\n".join(problems))
+    found = first_divergence(records, cache(lambda settings: overlay(settings, given)[0]))
+    state = replace(found.state, session=recorded.session) if found else recorded
+    if as_json:
+        emit(outcome(state) | {"what_if": _as_json(found)})
+        return
+    if found:
+        _tell(found, ", ".join(changes))
+    else:
+        say(f"With {', '.join(changes)}, every recorded decision would have been the same.")
+    say()
+    show_state(state)
+
+
+def _given(change: str) -> Given:
+    key, equals, value = change.partition("=")
+    if not equals:
+        raise BadInput(f'--set takes KEY=VALUE, such as maxTokens=200000, not "{change}"')
+    return Given("--set", key.strip(), value, as_text=True)
+
+
+def _tell(found: Divergence, changes: str) -> None:
+    when = local_time(found.at.time, "%Y-%m-%d %H:%M:%S")
+    say(f"With {changes}, the first difference comes at {when} (event {found.at.position}).")
+    say(f"  What happened:  {_lines(found, found.actual) or 'the work went on'}")
+    ran_on = isinstance(found.at.event, f.CheckFinished) and found.at.event in found.actual
+    nothing = "the check would have been left to run" if ran_on else "the work would have gone on"
+    say(f"  Instead:        {_lines(found, found.instead) or nothing}")
+    if found.saved:
+        say(f"  Saved:          {_saving(found.saved)}")
+    else:
+        say("  What would have followed was never recorded.")
+
+
+def _lines(found: Divergence, events: Sequence[Event]) -> str:
+    records = [replace(found.at, event=event) for event in events]
+    told = [text for record in records if (text := story.headline(record))]
+    return "; ".join(told or (f"{story.tag(record)} {story.line(record)}".strip() for record in records))
+
+
+def _saving(saved: Saving) -> str:
+    parts = [f"{saved.tokens:,} tokens", dollars(saved.cost), duration(saved.seconds)]
+    return " · ".join([*parts, count(saved.requests, "request"), count(saved.iterations, "iteration")])
+
+
+def _as_json(found: Divergence | None) -> dict[str, object]:
+    if not found:
+        return {"differs": False}
+    saved = found.saved
+    return {
+        "differs": True,
+        "position": found.at.position,
+        "time": iso(found.at.time),
+        "actual": [story.as_json(replace(found.at, event=event)) for event in found.actual],
+        "instead": [story.as_json(replace(found.at, event=event)) for event in found.instead],
+        "saved": saved
+        and {
+            "tokens": saved.tokens,
+            "cost_usd": saved.cost,
+            "duration_s": saved.seconds,
+            "requests": saved.requests,
+            "iterations": saved.iterations,
+        },
+    }
