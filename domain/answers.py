@@ -71,7 +71,7 @@ def _to_tool(command: f.CommandReceived, batch: Batch) -> Answer:
         if isinstance(decision, d.CommandRefused):
             return Answer(decision.reason, refused=True)
     if command.verb == "gauntlet run":
-        finished = any(isinstance(decision, d.GauntletFinished) for decision in batch.decisions)
+        finished = batch.decided(d.GauntletFinished)
         return Answer(for_model.run_results(state)) if finished else Answer("The run was cancelled.", refused=True)
     if command.verb == "goal start" and (goal := state.live_goal):
         return Answer(for_model.started(state, goal))

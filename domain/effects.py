@@ -14,7 +14,6 @@ from pi_dogged.domain.state import State
 from pi_dogged.domain.texts import for_model
 from pi_dogged.domain.texts.notices import Level, Notice, notices
 from pi_dogged.domain.texts.status import check_log, gauntlet_status, goal_status, watchdog_status
-from pi_dogged.domain.texts.units import shorten
 
 
 class Batch(Struct, frozen=True):
@@ -27,6 +26,9 @@ class Batch(Struct, frozen=True):
     @property
     def events(self) -> tuple[Event, ...]:
         return (self.fact, *self.decisions)
+
+    def decided(self, kind: type[Decision]) -> bool:
+        return any(isinstance(decision, kind) for decision in self.decisions)
 
 
 class Effect(Struct, frozen=True, tag_field="do"):
@@ -41,7 +43,7 @@ class Notify(Effect, frozen=True, tag="notify"):
 class Send(Effect, frozen=True, tag="send"):
     kind: Literal["brief", "retry"]
     text: str
-    title: str | None = None  # For a session that would have nothing else to be listed by.
+    opens_session: bool = False  # Pi writes no file until the user or the model has spoken.
 
 
 class Abort(Effect, frozen=True, tag="abort"):
@@ -101,8 +103,7 @@ def shown(command: f.CommandReceived, state: State) -> str:
 def _action(decision: Decision, state: State) -> Effect | None:
     match decision:
         case d.GoalBriefed() if goal := state.live_goal:
-            title = None if state.run.answered else shorten(goal.text, 80)
-            return Send("brief", for_model.brief(state, goal, decision.interruption), title)
+            return Send("brief", for_model.brief(state, goal, decision.interruption), not state.run.answered)
         case d.ContinuationSent(kind="retry"):
             return Send("retry", for_model.continuation(state))
         case d.AbortRequested():

@@ -19,7 +19,6 @@ class SessionOpened(Fact, frozen=True, tag="session.opened"):
     mode: str = "print"  # Pi's tui, rpc, print or json; or our own import or cli.
     can_ask: bool = False
     supervised: bool = False  # By `dogged run`.
-    flags: dict[str, str] = {}  # The settings given to `dogged run`, for `--resume`.
     pid: int = 0
     pi_version: str = ""
     dogged_version: str = ""
@@ -169,7 +168,7 @@ Verb = Literal[
     "gauntlet", "gauntlet add", "gauntlet rm", "gauntlet run", "gauntlet log",
     "gauntlet protect", "gauntlet unprotect",
     "goal start", "goal status", "goal stop", "goal pause", "goal resume", "goal restore",
-    "run recover", "run fail",
+    "run recover",
     "invalid",
 ]  # fmt: skip
 

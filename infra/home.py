@@ -1,6 +1,7 @@
 """Where things are kept."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -15,8 +16,13 @@ class Home:
 
     @classmethod
     def find(cls) -> Self:
-        agent = _folder("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent"
-        return cls(Path.home(), agent, _folder("DOGGED_HOME") or agent / "dogged")
+        return cls.of(os.environ)
+
+    @classmethod
+    def of(cls, environment: Mapping[str, str]) -> Self:
+        user = _folder(environment.get("HOME")) or Path.home()
+        agent = _folder(environment.get("PI_CODING_AGENT_DIR")) or user / ".pi" / "agent"
+        return cls(user, agent, _folder(environment.get("DOGGED_HOME")) or agent / "dogged")
 
     @property
     def journal(self) -> Path:
@@ -45,8 +51,11 @@ class Home:
     def store(self, name: str) -> Path:
         return self.checkpoints / file_name(name)
 
+    def runner_plan(self, session: str) -> Path:
+        return self.root / "runs" / f"{file_name(session)}.json"
+
     def runner_lock(self, session: str) -> Path:
-        return self.root / "locks" / file_name(session)
+        return self.runner_plan(session).with_suffix(".lock")
 
 
 def make_private(folder: Path) -> None:
@@ -64,6 +73,5 @@ def file_name(text: str) -> str:
     return quote(text, safe="").replace(".", "%2E")[:120] or "_"
 
 
-def _folder(variable: str) -> Path | None:
-    value = os.environ.get(variable)
+def _folder(value: str | None) -> Path | None:
     return Path(value).expanduser().absolute() if value else None

@@ -61,11 +61,11 @@ def _watchdog(event: Event, time: float) -> str | None:
         case d.WaitStarted(wait=wait) if wait.source == "fallback":
             return f"Turning to {wait.model} in {duration(wait.until - time)}" if wait.until > time else None
         case d.WaitStarted():
-            return wait_line(event.wait, time)
+            return wait_line(event.wait, time, with_error=False)
         case d.WaitEnded():
             return _WAIT_ENDS.get(event.cause)
         case d.ContinuationSent(kind="retry"):
-            return f'Continued with "." (attempt {event.number}) after {event.reason}'
+            return f'Continued with "." (attempt {event.number}, after {event.reason.partition(":")[0]})'
         case d.ModelSwitched():
             return f"Switched from {event.previous} to {event.model}: {event.reason}"
         case d.OutageEnded():
@@ -78,7 +78,7 @@ def _watchdog(event: Event, time: float) -> str | None:
 def _goal(event: Event) -> str | None:
     match event:
         case d.GoalStarted():
-            return f"Goal set by the {event.by}: {event.goal}"
+            return f"Goal set{' by the model' if event.by == 'model' else ''}: {event.goal}"
         case d.GoalPaused():
             return f"Goal paused: {event.reason}"
         case d.GoalResumed():

@@ -47,7 +47,7 @@ def _carry_out(state: State, command: f.CommandReceived) -> list[Decision]:
         case "goal":
             return _goal(state, command)
         case "run":
-            return _runner(state, command)
+            return _recover(state, command)
     return _refuse(command.text)
 
 
@@ -148,11 +148,9 @@ def _resume(state: State, command: f.CommandReceived) -> list[Decision]:
     return [d.GoalResumed(), *(_wait_on(state) if command.by == "runner" else [])]
 
 
-def _runner(state: State, command: f.CommandReceived) -> list[Decision]:
+def _recover(state: State, command: f.CommandReceived) -> list[Decision]:
     if not state.live_goal:
         return _refuse("No loop is running.")
-    if command.verb == "run fail":
-        return halt(state, d.GoalPaused(command.text))
     if state.run.phase == "idle":
         return [d.WorkInterrupted(command.text), *_wait_on(state)]
     return [*cancel_pending(state, command.text), d.AbortRequested(), d.WorkInterrupted(command.text)]

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from pi_dogged.domain import decisions as d
 from pi_dogged.domain import facts as f
+from pi_dogged.domain.errors.kinds import ErrorKind
 from pi_dogged.domain.events import Decision
 from pi_dogged.domain.rules.pacing import PROBE_S, ceiling_s
 from pi_dogged.domain.state import State
 
 _LONG_WAIT_S = 60
-_PATIENCE = 3
+PATIENCE = 3
 
 
 def models_of_interest(state: State) -> tuple[str, ...]:
@@ -30,13 +31,14 @@ def alternatives(state: State, stop: f.AgentStopped, failure: d.ErrorClassified)
     return found
 
 
+def is_hopeless(kind: ErrorKind, wait_s: float) -> bool:
+    """Whether trying the same model again soon is of no use."""
+    return kind in ("usage_limit", "billing", "auth", "context_overflow") or wait_s > _LONG_WAIT_S
+
+
 def should_leave(state: State, failure: d.ErrorClassified, limited_until: float | None) -> bool:
     failures = state.branch.outage.failures + 1 if state.branch.outage else 1
-    return (
-        failure.kind in ("usage_limit", "billing", "auth", "context_overflow")
-        or (limited_until or 0) - state.time > _LONG_WAIT_S
-        or failures >= _PATIENCE
-    )
+    return is_hopeless(failure.kind, (limited_until or 0) - state.time) or failures >= PATIENCE
 
 
 def rest(state: State, failure: d.ErrorClassified, limited_until: float | None) -> d.ModelRested:

@@ -50,9 +50,10 @@ def check_log(state: State, name: str) -> str:
     return "\n".join([heading, result.excerpt or "(no output)", *([f"Full log: {result.log}"] if result.log else [])])
 
 
-def wait_line(wait: Wait, now: float) -> str:
-    left = duration(max(0, wait.until - now))
-    return f"Waiting {left}{_SOURCES.get(wait.source, '')}, before attempt {wait.attempt}. {wait.kind}: {wait.error}"
+def wait_line(wait: Wait, now: float, *, with_error: bool = True) -> str:
+    left, why = duration(max(0, wait.until - now)), _SOURCES.get(wait.source, "")
+    line = f"Waiting {left} before attempt {wait.attempt}{why} ({wait.kind})"
+    return f"{line}: {wait.error}" if with_error else line
 
 
 def countdown(wait: Wait, now: float) -> str:

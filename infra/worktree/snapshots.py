@@ -58,6 +58,14 @@ def restore(cwd: Path, store: Path, tree: str) -> Restored:
     )
 
 
+@failures_explained()
+def changes_since(cwd: Path, store: Path, tree: str) -> list[Change]:
+    """Paths are relative to the repository."""
+    with shadow_of(_repository_of(cwd.resolve(strict=True)), store) as shadow:
+        changes = compare(shadow.files_in(tree), shadow.files_in(shadow.write_tree()))
+    return [Change(printable(change.path), change.how) for change in changes]
+
+
 def _repository_of(cwd: Path) -> Repository:
     repository = find_repository(cwd)
     if cwd != repository.root and Git(repository.root).ignored([str(cwd.relative_to(repository.root))]):

@@ -1,13 +1,12 @@
 """Options and value types that several commands share."""
 
 import re
-from collections.abc import Mapping
 from datetime import datetime
 
 import click
 
 from pi_dogged.cli.output import BadInput, warn
-from pi_dogged.domain.settings import Settings
+from pi_dogged.domain.settings import Given, Settings
 from pi_dogged.infra.home import Home
 from pi_dogged.infra.settings_files import SettingsFiles
 
@@ -26,7 +25,7 @@ def parse_duration(text: str) -> float | None:
 
 
 def duration(_context: click.Context, _parameter: click.Parameter, text: str | None) -> float | None:
-    seconds = parse_duration(text or "")
+    seconds = parse_duration(text or "") or parse_duration(f"{text}s")
     if text is not None and (seconds is None or seconds < 0.001):
         raise click.BadParameter(f"{text!r} is not a time above zero with a unit, such as 90s, 30m or 8h")
     return seconds
@@ -46,8 +45,15 @@ def moment(_context: click.Context, _parameter: click.Parameter, text: str | Non
         ) from None
 
 
-def load_settings(home: Home, flags: Mapping[str, str] | None = None) -> Settings:
-    loaded = SettingsFiles(home, flags).load()
+def assignment(text: str) -> Given:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise BadInput(f'--set takes KEY=VALUE, such as maxTokens=200000, not "{text}"')
+    return Given("--set", key.strip(), value, as_text=True)
+
+
+def load_settings(home: Home) -> Settings:
+    loaded = SettingsFiles(home).load()
     if loaded.broken:
         raise BadInput("\n".join(loaded.problems))
     for problem in loaded.problems:

@@ -5,11 +5,12 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from pi_dogged.cli.options import assignment
 from pi_dogged.cli.output import BadInput, emit, local_time, say
 from pi_dogged.cli.state_view import show_state
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.events import Event, Record
-from pi_dogged.domain.settings import Given, Settings, overlay
+from pi_dogged.domain.settings import Settings, overlay
 from pi_dogged.domain.state import State
 from pi_dogged.domain.texts.units import count, dollars, duration
 from pi_dogged.projections import story
@@ -18,7 +19,7 @@ from pi_dogged.projections.what_if import Divergence, Saving, first_divergence
 
 
 def ask_what_if(records: Iterable[Record], changes: Sequence[str], recorded: State, *, as_json: bool) -> None:
-    given = [_given(change) for change in changes]
+    given = [assignment(change) for change in changes]
     if problems := overlay(Settings(), given)[1]:
         raise BadInput("\n".join(problems))
     found = first_divergence(records, cache(lambda settings: overlay(settings, given)[0]))
@@ -32,13 +33,6 @@ def ask_what_if(records: Iterable[Record], changes: Sequence[str], recorded: Sta
         say(f"With {', '.join(changes)}, every recorded decision would have been the same.")
     say()
     show_state(state)
-
-
-def _given(change: str) -> Given:
-    key, equals, value = change.partition("=")
-    if not equals:
-        raise BadInput(f'--set takes KEY=VALUE, such as maxTokens=200000, not "{change}"')
-    return Given("--set", key.strip(), value, as_text=True)
 
 
 def _tell(found: Divergence, changes: str) -> None:

@@ -1,5 +1,6 @@
 // The user's commands and the model's tool. Their words go to the feeder unread.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import { notify, type Sitting } from "./sitting.ts";
@@ -34,15 +35,10 @@ export function registerCommands(pi: ExtensionAPI, sittingFor: SittingFor, curre
         // The TUI takes no further input until a command returns, and checks can take minutes.
         if (ctx.mode === "tui") return void answered.catch(() => {});
         await answered;
-        if (!ctx.hasUI) await ctx.waitForIdle(); // Or Pi exits under the run that the command began.
-      },
-    });
-  }
-  if (process.env.DOGGED_RUN) {
-    pi.registerCommand("dogged-run", {
-      description: "The line from `dogged run`",
-      async handler(text, ctx) {
-        await sittingFor(ctx).tell({ ...JSON.parse(text), type: "command.received", by: "runner" });
+        if (ctx.hasUI) return;
+        // Or Pi exits under the run that the command began. A host that embeds Pi may not supply the first.
+        await ctx.waitForIdle();
+        while (!ctx.isIdle()) await sleep(100);
       },
     });
   }

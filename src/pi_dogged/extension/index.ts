@@ -7,6 +7,7 @@ import { COMMANDS, registerCommands, registerTool } from "./commands.ts";
 import { followLifecycle } from "./lifecycle.ts";
 import { registerRenderers } from "./render.ts";
 import { notify, Sitting } from "./sitting.ts";
+import { isUnattended, serveRunner } from "./unattended.ts";
 
 const ROLL_CALL = "pi-dogged:roll-call";
 
@@ -34,6 +35,7 @@ export default function dogged(pi: ExtensionAPI, python = process.env.DOGGED_PYT
   pi.on("session_start", (event, ctx) => {
     const opened = sittingFor(ctx, event.reason);
     warnOfClashes(pi, ctx);
+    if (isUnattended(ctx)) serveRunner(pi, ctx, opened);
     ctx.ui.onTerminalInput((data) => {
       if (opened.view?.escapable && matchesKey(data, "escape")) void opened.tell({ type: "agent.aborted" });
       return undefined;

@@ -26,7 +26,7 @@ export type Level = "info" | "warning" | "error";
 
 export type Effect =
   | { do: "notify"; text: string; level: Level }
-  | { do: "send"; kind: "brief" | "retry"; text: string; title: string | null }
+  | { do: "send"; kind: "brief" | "retry"; text: string; opens_session: boolean }
   | { do: "abort" }
   | { do: "set_model"; model: string }
   | { do: "ask"; question: string; command: unknown; timeout_ms: number };

@@ -1,6 +1,7 @@
 // One open session: what goes to its feeder, and the effects that come back.
 
 import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import * as describe from "./describe.ts";
 import { Feeder } from "./feeder.ts";
@@ -9,6 +10,7 @@ import { CHECKPOINT_ENTRY, GOAL_MESSAGE, RETRY_MESSAGE } from "./protocol.ts";
 import { ownEnvironment } from "./python.ts";
 
 const UI_KEY = "dogged";
+const PROMPT_PATIENCE_MS = 5_000;
 const FAILED_EXIT_CODE = 1;
 
 export function notify(ctx: ExtensionContext, text: string, level: Level): void {
@@ -148,7 +150,7 @@ export class Sitting {
         return this.abort();
       case "send": {
         if (this.isClosing) return;
-        if (effect.title && !pi.getSessionName()) pi.setSessionName(effect.title);
+        if (effect.opens_session && (await this.sendAsUser(effect.text))) return;
         const customType = effect.kind === "retry" ? RETRY_MESSAGE : GOAL_MESSAGE;
         return pi.sendMessage({ customType, content: effect.text, display: true }, { triggerTurn: true });
       }
@@ -165,6 +167,15 @@ export class Sitting {
           .catch(() => false)
           .then((yes) => this.tell({ type: "question.answered", command: effect.command, approved: yes === true }));
     }
+  }
+
+  /** False if no run came of it: Pi turns a user's message down when it has no model or key. */
+  private async sendAsUser(text: string): Promise<boolean> {
+    const { pi, ctx } = this;
+    if (!ctx.isIdle() || !ctx.model || !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) return false;
+    pi.sendUserMessage(text, { deliverAs: "steer" });
+    for (let waited = 0; ctx.isIdle() && waited < PROMPT_PATIENCE_MS; waited++) await sleep(1);
+    return !ctx.isIdle();
   }
 
   private abort(): void {

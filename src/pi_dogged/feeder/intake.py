@@ -41,10 +41,9 @@ class Intake:
             case wire.Entering():
                 return self._enter(body)
             case f.SessionOpened():
-                flags = self._order.flags if self._order else {}
                 supervised = bool(self._order)
                 can_ask = body.can_ask and not supervised
-                return replace(body, can_ask=can_ask, supervised=supervised, flags=flags, dogged_version=__version__)
+                return replace(body, can_ask=can_ask, supervised=supervised, dogged_version=__version__)
             case f.SessionClosed():
                 runner_lives = bool(self._order) and locks.is_held(self._home.runner_lock(self._session))
                 return replace(body, will_restart=runner_lives)
@@ -65,7 +64,7 @@ class Intake:
         """What there is to say right after a message's own fact."""
         if not isinstance(body, wire.Entering):
             return
-        if self._order and self._order.restart:
+        if self._order and self._order.restart and state.branch.has_state:
             yield from self._unjournaled_spend(body, state)
         elif body.trusted and (seed := load_seed(Path(state.host.cwd), self._home, vouched=body.vouched)):
             yield replace(seed, checks=()) if self._order and self._order.own_checks else seed

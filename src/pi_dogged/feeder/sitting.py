@@ -80,7 +80,7 @@ class Sitting:
         self.closed = self.closed or isinstance(fact, f.SessionClosed)
         if isinstance(fact, f.BranchEntered):
             self._saved, self._plan_is_saved = fact.branch, False
-        if any(isinstance(decision, d.WatchdogToggled) for decision in batch.decisions):
+        if batch.decided(d.WatchdogToggled):
             self._writer.commit()
             if problem := self._intake.settings.toggle_watchdog(batch.state.settings.enabled):
                 self._missed.append(Notify(problem, "warning"))
@@ -100,7 +100,7 @@ class Sitting:
         """Make everything durable, and only then say what follows from it."""
         self._writer.commit()
         done, self._batches = self._batches, []
-        self.endings += (batch.state for batch in done if ends_loop(batch))
+        self.endings += (batch.state for batch in done if batch.decided(d.GoalEnded))
         to_do = merged([*self._missed, *(effect for batch in done for effect in effects(batch))])
         answers, self._answers, self._missed = self._answers, {}, []
         shown = view(self.state, now)
@@ -137,8 +137,3 @@ class Sitting:
             self._batches.append(batch)
             self._release(batch, [seq for seq in self._open if seq <= record.seq])
             self.closed = self.closed or isinstance(batch.fact, f.SessionClosed)
-
-
-def ends_loop(batch: Batch) -> bool:
-    runner_gave_up = isinstance(batch.fact, f.CommandReceived) and batch.fact.verb == "run fail"
-    return runner_gave_up or any(isinstance(decision, d.GoalEnded) for decision in batch.decisions)

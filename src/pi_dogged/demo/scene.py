@@ -1,0 +1,70 @@
+"""The demo's project, and the script of a bad night for its model."""
+
+import os
+import shlex
+import shutil
+import site
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from pi_dogged.demo.model import Request, Script, Step, call, fail, hang, say
+
+RUN = ["run", "Fix median()", "--check", "tests=python -B -m unittest", "--protect", "test_*.py", "--max-cost", "5"]
+
+_MEDIAN = "def median(values):\n    {}\n"
+_HALF_FIXED = "return sorted(values)[len(values) // 2]"
+_FIXED = "ordered, half = sorted(values), len(values) // 2\n    return (ordered[half] + ordered[~half]) / 2"
+_TESTS = """\
+import unittest
+
+from stats import median
+
+
+class Median(unittest.TestCase):
+    def test_odd(self):
+        self.assertEqual(median([3, 1, 2]), 2)
+
+    def test_even(self):
+        self.assertEqual(median([4, 1, 3, 2]), 2.5)
+"""
+
+
+def script(crash_pi: Callable[[], None]) -> Script:
+    def crash(_: Request) -> Step:
+        crash_pi()
+        return hang()
+
+    return [
+        call("read", path="stats.py"),
+        fail(503, "Service unavailable"),
+        fail(429, "Rate limit reached. Please try again in 3s."),
+        call("write", path="stats.py", content=_MEDIAN.format(_HALF_FIXED)),
+        crash,
+        say("All done.", tokens=2400),
+        call("write", path="stats.py", content=_MEDIAN.format(_FIXED)),
+        say("An even count now averages the middle pair.", tokens=2900),
+    ]
+
+
+def set_stage(root: Path) -> tuple[Path, dict[str, str]]:
+    """A project under `root`, and an environment in which nothing of the user's can be reached by default."""
+    project, tools = root / "project", root / "bin"
+    for folder in (project, tools, root / "home"):
+        folder.mkdir()
+    (project / "stats.py").write_text(_MEDIAN.format("return values[len(values) // 2]"))
+    (project / "test_stats.py").write_text(_TESTS)
+    (tools / "python").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+    (tools / "python").chmod(0o755)
+    kept = ("TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "TZ", "TMPDIR")
+    environment = {name: os.environ[name] for name in kept if name in os.environ} | {
+        "HOME": str(root / "home"),
+        "PATH": f"{tools}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+        "PYTHONUSERBASE": site.getuserbase(),  # We may be installed under the real home.
+        "PI_OFFLINE": "1",
+        "PI_SKIP_VERSION_CHECK": "1",
+    }
+    if shutil.which("git"):
+        subprocess.run(["git", "init", "--quiet"], cwd=project, env=environment, capture_output=True, check=False)
+    return project, environment
