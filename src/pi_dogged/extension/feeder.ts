@@ -52,7 +52,8 @@ export class Feeder {
   start(python: string, env: NodeJS.ProcessEnv): void {
     if (this.down) return;
     // Detached, so that Ctrl+C reaches only Pi. The feeder ends when its input does.
-    const child = spawn(python, ["-E", "-P", "-m", "pi_dogged.feeder"], { env, detached: true });
+    // It names its stream, so that `dogged import` knows of this session before the journal does.
+    const child = spawn(python, ["-E", "-P", "-m", "pi_dogged.feeder", this.stream], { env, detached: true });
     const started = Date.now();
     let pending = "";
     let complaint = "";
