@@ -160,6 +160,8 @@ class ModelChanged(Fact, frozen=True, tag="agent.model_changed"):
 class EntriesNoted(Fact, frozen=True, tag="agent.entries_noted"):
     """Gives imported entries that mean nothing to the rules a place in the journal."""
 
+    renamed: dict[str, Place] = {}  # Entries from before, under the ids that Pi has since given them.
+
 
 # People, files and the clock
 

@@ -48,4 +48,4 @@ def entry_places(record: Record) -> dict[str, Place]:
     places = dict.fromkeys(record.entries, record.place)
     if isinstance(record.event, f.CheckpointSaved) and record.entries:
         places[record.entries[-1]] = record.event.of
-    return places
+    return places | record.event.renamed if isinstance(record.event, f.EntriesNoted) else places
