@@ -116,7 +116,8 @@ def _gauntlet(event: Event) -> str | None:
         case d.FilesUnprotected():
             return f"No longer protected: {event.glob}"
         case f.CheckFinished(result=result) | d.CheckReused(result=result):
-            took = "" if result.cached or result.exit_code is None else f" in {duration(result.duration_ms / 1000)}"
+            timed = result.duration_ms and not result.cached and result.exit_code is not None
+            took = f" in {duration(result.duration_ms / 1000)}" if timed else ""
             return f"{mark(result)} {result.name}: {verdict(result)}{took}"
         case d.FlakeFound():
             return f"{event.name} is flaky: it both passed and failed on the same files"
@@ -140,7 +141,7 @@ def _session(event: Event) -> str | None:
             defaults, values = msgspec.to_builtins(Settings()), msgspec.to_builtins(event.settings)
             changed = [f"{key}={_json(value)}" for key, value in values.items() if value != defaults[key]]
             return "; ".join([*([f"Settings: {', '.join(changed)}"] if changed else []), *event.problems]) or None
-        case f.BranchEntered() if event.adopted_from:
+        case f.BranchEntered() if event.adopted_from and event.reason != "import":  # An import tells what changed.
             goal = event.branch.goal
             told = f'"{shorten(goal.text, 80)}", {goal.status} at iteration {goal.iteration}' if goal else "no goal"
             return f"From {event.adopted_from}'s entry: {told}, {count(len(event.branch.checks), 'check')}"
