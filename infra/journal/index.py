@@ -4,8 +4,9 @@ It lives in a file of its own, tracks how far into the journal it has read, and 
 is missing, damaged or of another journal.
 """
 
+import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -25,11 +26,12 @@ from pi_dogged.projections import summary
 from pi_dogged.projections.branches import entry_places
 from pi_dogged.projections.summary import Summary
 
-_NAME = "sessions/1"  # Count up whenever a row's meaning changes: the index is then rebuilt.
+_NAME = "sessions/2"  # Count up whenever a row's meaning changes: the index is then rebuilt.
 _BATCH = 5000
 _PATIENCE_S = 600  # Another process may be rebuilding it.
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS sessions (session TEXT PRIMARY KEY, updated REAL, used INTEGER, cwd TEXT, row BLOB)",
+    "CREATE TABLE IF NOT EXISTS kin (session TEXT, relative TEXT, PRIMARY KEY (session, relative)) WITHOUT ROWID",
     "CREATE INDEX IF NOT EXISTS by_time ON sessions (updated)",
     "CREATE TABLE IF NOT EXISTS places (session TEXT, entry TEXT, stream TEXT, version INTEGER,"
     " PRIMARY KEY (session, entry)) WITHOUT ROWID",
@@ -49,7 +51,8 @@ class _Recorder(SQLiteTrackingRecorder):
     def construct_create_table_statements(self) -> list[str]:
         return [*super().construct_create_table_statements(), *_TABLES]
 
-    def save(self, rows: Iterable[SessionRow], records: Sequence[Record], last_hash: str) -> None:
+    def save(self, rows: Sequence[SessionRow], records: Sequence[Record], last_hash: str) -> None:
+        forks = [(row.summary.session, row.summary.parent) for row in rows if row.summary.parent]
         sessions = [
             (row.summary.session, row.summary.updated, row.summary.used, row.summary.cwd, msgspec.json.encode(row))
             for row in rows
@@ -57,11 +60,11 @@ class _Recorder(SQLiteTrackingRecorder):
         places = [
             (record.session, entry, place.stream, place.version)
             for record in records
-            if record.entries
             for entry, place in entry_places(record).items()
         ]
         with self.datastore.transaction(commit=True) as cursor:
             cursor.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)", sessions)
+            cursor.executemany("INSERT OR IGNORE INTO kin VALUES (?1, ?2), (?2, ?1)", forks)
             cursor.executemany("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)", places)
             cursor.execute("REPLACE INTO last_read VALUES (?, ?)", (_NAME, last_hash))
             self._insert_tracking(cursor, Tracking(_NAME, records[-1].position))
@@ -116,6 +119,25 @@ class Index:
             found = self._recorder.select(query, session, prefix, prefix + "\U0010ffff")
         return {entry: Place(stream, version) for entry, stream, version in found}
 
+    def places_of(self, sessions: Sequence[str], entries: Sequence[str]) -> dict[str, Place]:
+        """Of those entries that any of these sessions has. The first session's word stands."""
+        query = (
+            "SELECT entry, stream, version FROM json_each(?) AS s CROSS JOIN json_each(?) AS e"
+            " CROSS JOIN places ON session = s.value AND entry = e.value ORDER BY s.key DESC"
+        )
+        with explained(self.path):
+            found = self._recorder.select(query, json.dumps(sessions), json.dumps(entries))
+        return {entry: Place(stream, version) for entry, stream, version in found}
+
+    def family(self, session: str) -> list[str]:
+        """The session, and then all that forks link it to: they may share entries."""
+        query = (
+            "WITH RECURSIVE family(name) AS (VALUES (?) UNION SELECT relative FROM kin JOIN family ON session = name)"
+            " SELECT name FROM family"
+        )
+        with explained(self.path):
+            return [name for (name,) in self._recorder.select(query, session)]
+
     def state(self, row: SessionRow) -> State:
         return self.journal.state_at(row.head) if row.head else State(session=row.summary.session)
 
@@ -138,7 +160,7 @@ class Index:
                 if session not in rows:
                     rows[session] = self.session(session) or SessionRow(Summary(session))
                 summary.add(rows[session].summary, record)
-            self._recorder.save(map(self._with_head, rows.values()), batch, self._hash_at(batch[-1].position))
+            self._recorder.save([*map(self._with_head, rows.values())], batch, self._hash_at(batch[-1].position))
 
     def _with_head(self, row: SessionRow) -> SessionRow:
         if not (found := latest(self.journal, row.summary.session)):

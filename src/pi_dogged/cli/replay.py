@@ -47,17 +47,13 @@ def command(session: str | None, entry: str | None, changes: tuple[str, ...], te
 
 
 def _find_entry(index: Index, row: SessionRow, prefix: str) -> tuple[str, Place]:
-    """A fork's early entries are journaled under the session that it came from."""
-    lineage: dict[str, None] = {}
-    ancestor: SessionRow | None = row
-    while ancestor and ancestor.summary.session not in lineage and prefix:
-        lineage[ancestor.summary.session] = None
-        found = index.places(ancestor.summary.session, prefix)
+    """Entries that forks share are journaled under whichever session had them first."""
+    for relative in index.family(row.summary.session) if prefix else []:
+        found = index.places(relative, prefix)
         if prefix in found or len(found) == 1:
             return min(found.items(), key=lambda item: item[0])
         if found:
             raise BadInput(f'"{prefix}" starts several entries: {", ".join(found)}')
-        ancestor = index.session(ancestor.summary.parent or "")
     for record in index.journal.session_records(row.summary.session):
         if isinstance(record.event, f.BranchEntered) and record.event.leaf == prefix:
             return prefix, record.place
