@@ -95,7 +95,7 @@ def parse(text: bytes | bytearray | memoryview) -> Header | Entry:
         session = _id(line.id) if re.fullmatch(SESSION_ID, _id(line.id)) else ""
         cwd, parent = _text(line.cwd, 4096), _text(line.parent_session, 4096)
         return Header(session, _time(line.timestamp), cwd, parent, has_ids=line.version not in (None, 1))
-    is_message = line.type == "message" and memoryview(line.message)[:1] == b"{"
+    is_message = line.type == "message" and memoryview(line.message)[0] == ord("{")
     message = _MESSAGE.decode(line.message) if is_message else _Message()
     kind, stop_reason, tool = _text(message.role or line.type), _text(message.stop_reason), _text(message.tool_name)
     time, started = _time(line.timestamp), _time(message.timestamp)

@@ -19,8 +19,8 @@ _FLAWS = re.compile(
     rb"(?P<sound>\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|(?P<surrogate>\\u[dD][89a-fA-F]\w\w)"
     rb"|(?P<number>:\s?(?:NaN|-?Infinity)(?=[,}]))|[\x00-\x1f]+|\xef\xbb\xbf"
 )
-# Valid JSON has this nowhere, not even in a string.
-_SEAM = re.compile(rb'\}(?= *\{ *(?:"\w|"? *$))')
+# Where an entry ends and more follows. Valid JSON has this nowhere, not even in a string.
+_SEAM = re.compile(rb'\}(?= *\{ *(?:"\w|"? *$)|, *$)')
 _OPENING = re.compile(rb'\{ *"type" *:')
 _PADDING = re.compile(rb"[ ,\[\]]*")
 _MOST_OPENINGS = 200
@@ -42,7 +42,7 @@ def salvage(line: bytearray) -> Iterator[Header | Entry | Damage]:
     for seam in _SEAM.finditer(line):
         yield from _read_piece(view[start : seam.end()])
         start = seam.end()
-    yield from _read_piece(view[start : line.rfind(b"}") + 1] if line.endswith((b"}, ", b"},  ")) else view[start:])
+    yield from _read_piece(view[start:])
 
 
 def _read(text: bytearray | memoryview) -> Header | Entry | Damage:

@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -153,8 +152,9 @@ def _as_utf8(path: Path) -> Iterator[IO[bytes]]:
             return
         with (
             io.TextIOWrapper(file, encoding, errors="replace", newline="") as text,
-            tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as copy,
+            tempfile.TemporaryFile() as copy,
         ):
-            shutil.copyfileobj(text, copy)
+            while chunk := text.read(_CHUNK):
+                copy.write(chunk.encode())
             copy.seek(0)
-            yield copy.buffer
+            yield copy
