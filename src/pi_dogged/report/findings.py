@@ -13,7 +13,7 @@ from pi_dogged.domain.texts.units import count, duration, listing
 from pi_dogged.projections.grid import Grid
 from pi_dogged.projections.summary import Summary
 
-_NOTABLE_LOSS_S = 60
+_NOTABLE_LOSS_S = 300
 _NEXT_STEPS = {
     "exhausted": "If the checks below were still improving, raise maxIterations. If not, narrow the goal.",
     "over_budget": "Raise the limit that it names, or narrow the goal.",
