@@ -10,39 +10,17 @@ from playwright.sync_api import expect, sync_playwright
 
 from pi_dogged.cli.main import main
 from pi_dogged.demo.model import call, fail, say
-from pi_dogged.domain.branch import Check
-from pi_dogged.domain.files import Change
 from pi_dogged.infra.journal.store import Journal
 from rig import nights
-from rig.made_up import MadeUp, failing
-
-HOSTILE = "</pre></title></style>\"'><img src=//127.0.0.1:9/x onerror=alert(1)><script>alert(1)</script>{{7*7}}"
-UNBROKEN = "W" * 400
-
-
-def hostile(journal):
-    text = HOSTILE + "\x1b[31m\u202e" + UNBROKEN
-    pi = MadeUp(journal, "hostile", cwd=text, max_iterations=1)
-    pi.plan(Check(text, text), protect=(text,))
-    pi.command("goal start", text)
-    pi.outage(5, error=f"503 {text}")
-    for _ in range(2):
-        pi.iterate({text: failing(text)}, tampered=(Change(text, "added"),))
-    pi.records()
-
-
-def without_a_goal(journal):
-    pi = MadeUp(journal, "chat", mode="tui")
-    pi.work(seconds=2, cost=0)
-    pi.stop()
-    pi.records()
+from rig.made_up import MadeUp
+from rig.nights import HOSTILE, UNBROKEN
 
 
 @pytest.fixture(scope="module")
 def dogged(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     with Journal(home / "journal.sqlite3") as journal:
-        for make in (nights.night, nights.resumed, hostile, without_a_goal):
+        for make in (nights.night, nights.resumed, nights.hostile, nights.chat, nights.waiting):
             make(journal)
         nights.marathon(journal, turns=1)
         MadeUp(journal, "empty").records()
@@ -91,7 +69,7 @@ def figures(page):
     return {lines[0]: lines[1] for lines in map(str.splitlines, page.locator(".figures div").all_inner_texts())}
 
 
-def test_a_real_pi_s_outage_failure_and_pass_are_all_on_the_page(make_world, visit):
+def test_a_real_pi_s_outage_failure_and_pass_are_on_the_page_live_and_imported(make_world, visit):
     world = make_world(fail(503, "overloaded"), say(), call("bash", command="touch done"), say())
     world.write(".pi/gauntlet.json", {"checks": {"built": "test -f done || { echo nothing was built; exit 1; }"}})
     assert world.pi("-p", "/goal Build it").returncode == 0
@@ -105,6 +83,13 @@ def test_a_real_pi_s_outage_failure_and_pass_are_all_on_the_page(make_world, vis
     assert "overloaded" in page.inner_text(".incidents")
     page.click(".grid .fail")
     assert page.inner_text(":popover-open pre") == "nothing was built"
+
+    elsewhere = world.env | {"DOGGED_HOME": str(world.root / "elsewhere")}
+    world.dogged("import", *world.session_files(), env=elsewhere)
+    world.dogged("report", "-o", "imported.html", env=elsewhere)
+    imported = visit(world.project / "imported.html")
+    assert (imported.inner_text(".status").strip(), figures(imported)["Cost"]) == ("Passed", "$0.30")
+    assert imported.locator(".grid button").all_inner_texts() == ["✕", "✓"]
 
 
 def test_the_top_of_the_page_says_what_a_night_cost_and_what_to_look_at(report):
@@ -153,13 +138,13 @@ def test_hostile_text_stays_text(report):
     assert page.inner_text(":popover-open pre") == HOSTILE + UNBROKEN
 
 
-def test_the_page_s_policy_would_stop_a_request(browser, dogged):
+def test_the_page_s_policy_would_stop_a_request(browser, dogged, tmp_path):
+    dogged("report", "empty", "-o", tmp_path / "page.html")
     page = browser.new_page()
-    page.route("**/*", lambda route: route.abort())
-    page.set_content(dogged("report", "empty", "-o", "-").stdout)
+    page.goto((tmp_path / "page.html").as_uri())
     blocked = """new Promise(done => {
         document.addEventListener("securitypolicyviolation", event => done(event.effectiveDirective));
-        new Image().src = "http://report.invalid/pixel.png";
+        new Image().src = "pixel.png";
     })"""
     assert page.evaluate(blocked) == "img-src"
     page.close()
@@ -200,6 +185,12 @@ def test_a_session_without_a_goal_or_a_price_charts_its_tokens(report):
     page = report("chat")
     assert figures(page) == {"Cost": "$0.00", "Tokens": "1k", "Time": "2s", "Lost to outages": "None"}
     assert page.inner_text("#spend h2") == "Tokens over time"
+
+
+def test_a_report_made_during_an_outage_says_what_is_awaited(report):
+    page = report("waiting")
+    assert page.inner_text(".status").strip() == "Waiting"
+    assert "before attempt 1 (transient): 503" in page.inner_text(".reason")
 
 
 def test_an_empty_session_says_so(report):

@@ -5,6 +5,8 @@ from pi_dogged.domain.branch import Check
 from pi_dogged.domain.files import Change
 from rig.made_up import MadeUp, failing, passing, timing_out
 
+HOSTILE = "</pre></title></style>\"'><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}}"
+UNBROKEN = "W" * 400
 _PYTEST = """\
 FAILED tests/test_refunds.py::test_partial_refund_keeps_tax
     def test_partial_refund_keeps_tax():
@@ -84,4 +86,33 @@ def marathon(journal, iterations=200, checks=30, turns=108):
         pi.iterate(broken, {"seconds": 200, "turns": turns, "cost": 0.01})
         if number % 25 == 7:
             pi.outage(600)
+    return pi.records()
+
+
+def hostile(journal):
+    text = HOSTILE + "\x1b[31m\u202e" + UNBROKEN
+    pi = MadeUp(journal, "hostile", cwd=text, max_iterations=1)
+    pi.plan(Check(text, text), protect=(text,))
+    pi.command("goal start", text)
+    pi.outage(5, error=f"503 {text}")
+    for _ in range(2):
+        pi.iterate({text: failing(text)}, tampered=(Change(text, "added"),))
+    return pi.records()
+
+
+def chat(journal):
+    """Two seconds with no goal, on a model with no price."""
+    pi = MadeUp(journal, "chat", mode="tui")
+    pi.work(seconds=2, cost=0)
+    pi.stop()
+    return pi.records()
+
+
+def waiting(journal):
+    pi = MadeUp(journal, "waiting")
+    pi.plan("tests")
+    pi.command("goal start", "Mend it")
+    error = f.TurnEnded(stop_reason="error", error="503")
+    for fact in (f.AgentStarted(), f.TurnStarted(), error, f.AgentEnded(), f.AgentStopped()):
+        pi.see(fact, after=1)
     return pi.records()
