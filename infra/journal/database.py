@@ -2,11 +2,11 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from eventsourcing.persistence import PersistenceError
-from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteDatastore, SQLiteProcessRecorder
+from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteCursor, SQLiteDatastore, SQLiteProcessRecorder
 
 from pi_dogged.infra.failure import DoggedError
 from pi_dogged.infra.home import make_private
@@ -37,26 +37,51 @@ def explained(path: Path) -> Iterator[None]:
         raise JournalError(f"the journal {path} cannot be used: {cause}. {advice}.") from error
 
 
-def connect(path: Path) -> SQLiteDatastore:
+class _Frozen(SQLiteDatastore):
+    """One read-only transaction: it sees the journal as it was when opened, and holds up no writer."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.as_uri(), originator_id_type="text")
+        self._database = read_only(path)
+        self._database.row_factory = sqlite3.Row
+        self._database.text_factory = lambda text: text.decode(errors="replace")
+        self._database.execute("BEGIN")
+        self._database.execute("PRAGMA schema_version")  # The first read fixes the view.
+
+    @contextmanager
+    def transaction(self, *, commit: bool) -> Iterator[SQLiteCursor]:
+        with closing(self._database.cursor()) as cursor:
+            yield SQLiteCursor(cursor)
+
+    def close(self) -> None:
+        with suppress(AttributeError):  # It failed to open.
+            self._database.close()
+
+
+def connect(path: Path, *, frozen: bool = False) -> SQLiteDatastore:
     with explained(path):
-        if _is_absent(path):
+        if is_absent(path) and not frozen:
             _create(path)
         _require_format(path)
-        return datastore(path)
+        return _Frozen(path) if frozen else datastore(path)
 
 
 def datastore(path: Path) -> SQLiteDatastore:
     return SQLiteDatastore(path.as_uri(), lock_timeout=LOCK_TIMEOUT_S, originator_id_type="text")
 
 
-def _is_absent(path: Path) -> bool:
+def read_only(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=LOCK_TIMEOUT_S, check_same_thread=False)
+
+
+def is_absent(path: Path) -> bool:
     return not path.exists() or path.stat().st_size == 0
 
 
 def _create(path: Path) -> None:
     make_private(path.parent)
     with locked(path.with_suffix(".lock"), patience_s=LOCK_TIMEOUT_S):
-        if not _is_absent(path):
+        if not is_absent(path):
             return
         draft = path.with_suffix(".new")
         # A log left by a journal that was moved aside would be played into the new one.
@@ -78,7 +103,7 @@ def _create(path: Path) -> None:
 
 def _require_format(path: Path) -> None:
     """Looks before the library does, which would switch any database to write-ahead logging."""
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=LOCK_TIMEOUT_S)) as database:
+    with closing(read_only(path)) as database:
         (owner,) = database.execute("PRAGMA application_id").fetchone()
         (found,) = database.execute("PRAGMA user_version").fetchone()
     if owner != _APPLICATION_ID:

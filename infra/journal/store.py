@@ -19,13 +19,14 @@ from pi_dogged.projections.branches import fold
 SNAPSHOT_TOPIC = "state/1"  # Count up whenever `State` or `evolve` changes: old snapshots are then passed over.
 _PAGE = 1000
 _RECENT_LIMITS = 200
-_COLUMNS = "originator_id, originator_version, topic, CAST(state AS BLOB), rowid"
+_COLUMNS = "originator_id, originator_version, topic, CAST(IFNULL(state, '') AS BLOB), rowid"
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, frozen: bool = False) -> None:
+        """A `frozen` one is read-only, and shows nothing that is written after it is opened."""
         self.path = path
-        self._store = connect(path)
+        self._store = connect(path, frozen=frozen)
         self._events = SQLiteProcessRecorder(self._store)
         self._snapshots = SQLiteAggregateRecorder(self._store, SNAPSHOTS_TABLE)
 
@@ -101,6 +102,12 @@ class Journal:
         streams = [self.records(head.stream) for head in self.heads(session)]
         return heapq.merge(*streams, key=lambda record: record.position)
 
+    def records_of(self, tags: Sequence[str]) -> Iterator[Record]:
+        query, after = f"rowid > ? AND topic IN ({', '.join('?' * len(tags))}) ORDER BY rowid LIMIT {_PAGE}", 0
+        while page := self._select(query, after, *tags):
+            yield from map(self.decode, page)
+            after = page[-1].id
+
     def recent_limits(self) -> list[Record]:
         query = f"SELECT rowid FROM stored_events INDEXED BY limits WHERE {LIMIT_TOPICS}"
         found = self._select(f"rowid IN ({query} ORDER BY rowid DESC LIMIT {_RECENT_LIMITS}) ORDER BY rowid")
@@ -131,6 +138,15 @@ class Journal:
         with explained(self.path):
             found = self._snapshots.select_events(stream)
         return {each.originator_version: each.state for each in found if each.topic == SNAPSHOT_TOPIC}
+
+    def streams_with_snapshots(self) -> list[str]:
+        return [stream for (stream,) in self._rows(f"SELECT DISTINCT originator_id FROM {SNAPSHOTS_TABLE}")]
+
+    # The file
+
+    def file_damage(self) -> list[str]:
+        """What SQLite finds wrong with its pages and indexes."""
+        return [problem for (problem,) in self._rows("PRAGMA integrity_check(5)") if problem != "ok"]
 
     def _select(self, condition: str, *parameters: object) -> list[Notification]:
         """The recorder's own queries give either a stream or the positions, and we need both."""
