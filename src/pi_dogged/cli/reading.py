@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-import msgspec
-
-from pi_dogged.cli.output import BadInput
+from pi_dogged.cli.output import BadInput, warn
 from pi_dogged.infra.home import Home
 from pi_dogged.infra.journal.index import Index, SessionRow
 from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.session_files import session_id_of
+from pi_dogged.infra.team.access import ServerError, find_team
 
 
 @contextmanager
 def open_journal(team: bool = False) -> Iterator[Journal]:
-    with Journal(Home.find().journal) as journal:
+    with Journal(_pull_mirror() if team else Home.find().journal) as journal:
         yield journal
 
 
@@ -33,7 +34,7 @@ def find_session(index: Index, name: str | None) -> SessionRow:
     if row := index.session(name):
         return row
     if Path(name).is_file():
-        if row := index.session(_session_in(Path(name))):
+        if row := index.session(session_id_of(Path(name))):
             return row
         raise BadInput(f"The session in {name} is not in the journal. Add it: dogged import {name}")
     match index.starting_with(name) if name else []:
@@ -45,10 +46,24 @@ def find_session(index: Index, name: str | None) -> SessionRow:
             raise BadInput(f'"{name}" starts several sessions: ' + ", ".join(row.summary.session for row in rows))
 
 
-def _session_in(path: Path) -> str:
-    with path.open("rb") as file:
-        return str(msgspec.json.decode(file.readline())["id"])
-
-
 def refresh(team_journal: Journal) -> None:
     """Pull what is new from the team's server."""
+    _pull_mirror()
+
+
+def _pull_mirror() -> Path:
+    team = find_team(Home.find())
+    try:
+        for problem in team.pull().problems:
+            _warn_once(problem)
+    except ServerError as error:
+        if not team.mirror_path.exists():
+            raise
+        _warn_once(f"Showing what was pulled before, as {error}")
+    return team.mirror_path
+
+
+@cache
+def _warn_once(text: str) -> None:
+    """`audit --follow` pulls every second."""
+    warn(text)
