@@ -75,7 +75,7 @@ class _Message(Struct, rename="camel"):
     provider: object = None
     model: object = None
     stop_reason: object = None
-    error_message: object = None
+    error_message: Raw = _NULL
     tool_name: object = None
     is_error: object = None
     duration_ms: object = None
@@ -112,7 +112,7 @@ def parse(text: bytes | bytearray | memoryview) -> Header | Entry:
         started=started,
         model="/".join(model) if any(model) else "",
         stop_reason=stop_reason,
-        error=_text(message.error_message, _MAX_ERROR),
+        error=_error(message.error_message),
         tool=tool,
         tool_calls=len(_TOOL_CALL.findall(message.content)) if kind == "assistant" else 0,
         failed=message.is_error is True,
@@ -127,6 +127,12 @@ def _mark(line: _Line) -> Mark | None:
     if line.type != "custom" or line.custom_type not in ENTRY_TYPES:
         return None
     return Mark(str(line.custom_type), _DATA.decode(line.data) if len(line.data) <= _MAX_MARK_BYTES else None)
+
+
+def _error(raw: Raw) -> str:
+    if len(raw) > _MAX_ERROR:
+        return str(memoryview(raw)[1:_MAX_ERROR], "utf-8", "ignore")
+    return _text(_DATA.decode(raw), _MAX_ERROR)
 
 
 def _spend(usage: object) -> tuple[int, float]:

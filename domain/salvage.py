@@ -14,13 +14,16 @@ from msgspec import Struct
 from pi_dogged.domain.pi_entries import Entry, Header, parse
 
 _UNREADABLE = (msgspec.MsgspecError, ValueError, RecursionError)
-# Each is replaced by as many bytes, in place. JavaScript writes a lone surrogate when it cuts an emoji in half.
-_FLAWS = re.compile(
-    rb"(?P<sound>\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|(?P<surrogate>\\u[dD][89a-fA-F]\w\w)"
-    rb"|(?P<number>:\s?(?:NaN|-?Infinity)(?=[,}]))|[\x00-\x1f]+|\xef\xbb\xbf"
+# Each flaw with what takes its place. A match without the group is sound, and only has to be passed over.
+_FLAWS = (
+    # JavaScript writes a lone surrogate when it cuts an emoji in half.
+    (re.compile(rb"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))"), b"ufffd"),
+    (re.compile(rb": ?(NaN|-?Infinity)[,}]"), b"0"),
+    (re.compile(rb"(\xef\xbb\xbf)"), b""),
 )
+_CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
 # Where an entry ends and more follows. Valid JSON has this nowhere, not even in a string.
-_SEAM = re.compile(rb'\}(?= *\{ *(?:"\w|"? *$)|, *$)')
+_SEAM = re.compile(rb'\}(?= *\{ *(?:(?:"?\{)?"\w|"? *$)|, *$)')
 _OPENING = re.compile(rb'\{ *"type" *:')
 _PADDING = re.compile(rb"[ ,\[\]]*")
 _MOST_OPENINGS = 200
@@ -76,14 +79,14 @@ def _entry_at_end(piece: memoryview) -> Header | Entry | None:
 
 
 def _mend(line: bytearray) -> None:
-    with memoryview(line) as view:
-        for flaw in _FLAWS.finditer(line):
-            if flaw.lastgroup != "sound":
-                filler = {"surrogate": rb"\ufffd", "number": b":0"}.get(flaw.lastgroup or "", b"")
-                view[flaw.start() : flaw.end()] = filler.ljust(flaw.end() - flaw.start())
-        start = 0
-        while start < len(view):
-            chunk = view[start : start + _CHUNK]
-            text, length = codecs.utf_8_decode(chunk, "surrogateescape", start + _CHUNK >= len(view))
-            chunk[:length] = text.encode(errors="replace")  # A "?" for each byte that is not UTF-8.
-            start += length
+    """In place, and so byte for byte: a second copy of a long line would double the memory."""
+    view, start = memoryview(line), 0
+    for pattern, filler in _FLAWS:
+        for flaw in pattern.finditer(line):
+            if flaw[1]:
+                view[flaw.start(1) : flaw.end(1)] = filler.ljust(len(flaw[1]))
+    while start < len(view):
+        chunk = view[start : start + _CHUNK]
+        text, length = codecs.utf_8_decode(chunk, "surrogateescape", start + _CHUNK >= len(view))
+        chunk[:length] = text.encode(errors="replace").translate(_CONTROLS_TO_SPACES)  # Bad UTF-8 becomes "?".
+        start += length

@@ -29,6 +29,7 @@ def changing_files(paths: Sequence[Path], waiting: set[Path]) -> Iterator[Path]:
             changed.set()
 
     changed = threading.Event()
+    paths = [path.resolve() for path in paths]  # watchdog loses new subfolders of a relative one.
     folders = [path for path in paths if path.is_dir()]
     stamps: dict[Path, object] = {}
     with (
