@@ -27,19 +27,25 @@ def stretches(records: Iterable[Record], current_leaf: str | None) -> list[Stret
     children: dict[str | None, list[str]] = {}
     standing: dict[str, tuple[str | None, Status, int]] = {}
     leaves: dict[str, str | None] = {}
+    loose: set[str] = set()  # Where the journal's knowledge begins, unless an import brings what came before.
     for record, state in with_states(records):
         goal = state.branch.goal
         here = (goal.text if goal else None, state.status, goal.iteration if goal else 0)
         parent, entries = leaves.get(record.stream), record.entries
         if isinstance(record.event, f.BranchEntered):
             parent = record.event.leaf
-            if parent and parent not in standing:  # Where the journal's knowledge begins.
+            if parent and parent not in standing:
+                loose.add(parent)
                 entries = (parent, *entries)
                 parent = None
         for entry in entries:
             if entry not in standing:
                 children.setdefault(parent, []).append(entry)
                 standing[entry] = here
+            elif parent and entry in loose:
+                loose.remove(entry)
+                children[None].remove(entry)
+                children.setdefault(parent, []).append(entry)
             parent = entry
         leaves[record.stream] = parent
     return list(_walk(children, standing, current_leaf))
