@@ -53,7 +53,8 @@ def header_of(path: Path) -> Header:
             case Entry(kind=kind, time=time) if kind in _PI_KINDS and (time or header.time):
                 session = _id_without_header(path) or f"unnamed-{found.item.id}{found.item.digest}"
                 return replace(header, session=re.sub(r"[^\w.-]", "-", session))
-    raise NoSessionError(f"{path} is not a Pi session file: it starts with no header and no entry, one to a line.")
+    why = "no line at its start is a JSON object that Pi would write" if path.stat().st_size else "it is empty"
+    raise NoSessionError(f"{path} is not a Pi session file: {why}.")
 
 
 def parent_of(path: Path, header: Header) -> str | None:

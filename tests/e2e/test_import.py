@@ -61,6 +61,19 @@ def test_a_version_1_file_that_pi_has_rewritten_and_continued_counts_once(make_w
     assert (turns(world), world.replay()) == (2, live)
 
 
+def test_history_from_before_dogged_joins_the_branch_that_was_journaled_live(make_world):
+    world = make_world()
+    file = SessionText(cwd=str(world.project)).user().reply().reply().save(world.root / "old.jsonl")
+    assert world.pi("--session", file, "-p", "go on").returncode == 0
+    live = world.replay()
+
+    (told,) = world.dogged_json("import", file)
+
+    assert (turns(world), world.replay()) == (3, live)
+    branch = world.dogged("replay").stdout.splitlines()[-1].split()
+    assert branch[:4] == ["s1e1", "…", live["entry"], str(told["entries"])]
+
+
 def test_imports_at_once_double_nothing(make_world):
     world, text = make_world(install=False), SessionText()
     for _ in range(1500):
