@@ -39,14 +39,16 @@ class Checkpoint(Struct, frozen=True, omit_defaults=True):
 
 
 def is_due(saved: Branch, state: State) -> bool:
-    """Spend is no reason for an entry, as restore adds it up from Pi's own. Results wait for their verdict."""
+    """A live loop's spend is no reason for an entry: restore adds it up from Pi's. Results await their verdict."""
     unjudged = state.live_goal and state.run.round and state.run.round.judged
     in_flux = bool(state.active_round or (unjudged and state.run.phase in ("ended", "stopped")))
     return saved is not state.branch and _essence(saved, in_flux) != _essence(state.branch, in_flux)
 
 
 def _essence(branch: Branch, without_results: bool) -> object:
-    goal = branch.goal and replace(branch.goal, tokens=0, cost=0, seconds=0, tool_called=False)
+    goal = branch.goal and replace(branch.goal, tool_called=False)
+    if goal and goal.status == "running":
+        goal = replace(goal, tokens=0, cost=0, seconds=0)
     if without_results:
         branch, goal = replace(branch, results={}), goal and replace(goal, seen={}, flaky=())
     # Only a goal's wait is taken up again after a restart.

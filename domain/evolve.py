@@ -16,6 +16,7 @@ from pi_dogged.domain.state import Round, Run, State
 
 _V = TypeVar("_V")
 _REMEMBERED_RESULTS = 200
+_REMEMBERED_TRIALS = 200
 
 
 def evolve(state: State, record: Record) -> State:
@@ -27,12 +28,17 @@ def evolve(state: State, record: Record) -> State:
 
 def apply(state: State, event: Event) -> State:
     """Evolve by an event that happens at `state.time`."""
-    if isinstance(event, f.Spending) and (goal := state.live_goal):
+    if isinstance(event, f.Spending) and (goal := state.branch.goal) and _is_the_goals(state, event):
         state = state.with_goal(tokens=goal.tokens + event.tokens, cost=round(goal.cost + event.cost, 9))
     for concern in (_lifecycle, _session, _plan, _goal, _gauntlet, _outage):
         if (changed := concern(state, event)) is not None:
             return changed
     return state
+
+
+def _is_the_goals(state: State, spending: f.Spending) -> bool:
+    """A turn is paid for when it ends, which may be after the pause that cut it short."""
+    return bool(state.live_goal) or state.run.turn_is_goals or (isinstance(spending, f.UsageNoted) and spending.late)
 
 
 def _lifecycle(state: State, event: Event) -> State | None:
@@ -48,6 +54,7 @@ def _lifecycle(state: State, event: Event) -> State | None:
             return state.with_run(phase="working", failure=None, turn_is_last=False, round=kept)
         case f.TurnStarted():
             model = event.model or run.model
+            state = state.with_run(turn_is_goals=bool(state.live_goal))
             return state.with_run(
                 model=model, turn_model=model, queued=False, brief_in_flight=False, turn_is_last=False
             )
@@ -61,6 +68,7 @@ def _lifecycle(state: State, event: Event) -> State | None:
                 answered=run.answered or event.completed,
                 turn_is_last=event.completed and not event.tool_calls,
                 aborting=run.aborting or event.aborted,
+                turn_is_goals=False,
                 failure=None,
                 tools=(),
             )
@@ -210,7 +218,7 @@ def _gauntlet(state: State, event: Event) -> State | None:
         case d.GauntletCancelled():
             return state.with_run(round=None)
         case d.GauntletJudged() if goal:
-            return state.with_goal(trials=(*goal.trials, event.trial), tool_called=False)
+            return state.with_goal(trials=(*goal.trials, event.trial)[-_REMEMBERED_TRIALS:], tool_called=False)
     return None
 
 

@@ -150,6 +150,7 @@ class UsageNoted(Fact, frozen=True, tag="agent.usage_noted"):
 
     tokens: int = 0
     cost: float = 0
+    late: bool = False  # Of a turn that a crash cut short, found in Pi's entries afterwards.
 
 
 class ModelChanged(Fact, frozen=True, tag="agent.model_changed"):

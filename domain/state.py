@@ -60,6 +60,7 @@ class Run(Struct, frozen=True):
     turn_model: str = ""
     answered: bool = False
     tools: tuple[str, ...] = ()  # Running now.
+    turn_is_goals: bool = False  # The loop was live when the turn began.
     turn_is_last: bool = False  # The last turn called no tool.
     failure: ErrorClassified | None = None  # Of the last turn.
     failed_at: float = 0

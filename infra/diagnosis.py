@@ -18,6 +18,7 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.json_files import BadFileError, read_object
 from pi_dogged.infra.pi_rpc import INSTALL_PI
 from pi_dogged.infra.settings_files import SettingsFiles, load_seed
+from pi_dogged.infra.team import access
 
 OLDEST_PI = (1, 0, 3)
 OLDEST_NODE = (22, 19, 0)
@@ -37,6 +38,8 @@ def diagnose(home: Home, project: Path) -> Iterator[Finding]:
     yield _extension(home)
     yield _journal(home)
     yield from _settings(home, project)
+    if os.environ.get(access.VARIABLE):
+        yield _team(home)
     yield from list(clashes(home, project)) or [Finding("Clashes", "none")]
 
 
@@ -78,6 +81,16 @@ def _settings(home: Home, project: Path) -> list[Finding]:
     problems = (*loaded.problems, *(seed.problems if seed else ()))
     well = Finding("Settings", f"readable; the watchdog is {'on' if loaded.settings.enabled else 'off'}")
     return [Finding("Settings", problem, "Correct or remove it.") for problem in problems] or [well]
+
+
+def _team(home: Home) -> Finding:
+    try:
+        name = access.find_team(home).name
+    except DoggedError as error:
+        return Finding("Team", str(error), f"Mend that, or unset {access.VARIABLE}.")
+    if home.sync_complaints.exists() and (said := home.sync_complaints.read_text(errors="replace").strip()):
+        return Finding("Team", f"The last sync in the background failed. {said[-300:]}", "Run: dogged sync")
+    return Finding("Team", name)
 
 
 def clashes(home: Home, project: Path | None = None) -> Iterator[Finding]:

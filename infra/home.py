@@ -48,6 +48,10 @@ class Home:
     def checkpoints(self) -> Path:
         return self.root / "checkpoints"
 
+    @property
+    def sync_complaints(self) -> Path:
+        return self.root / "sync.log"
+
     def store(self, name: str) -> Path:
         return self.checkpoints / file_name(name)
 

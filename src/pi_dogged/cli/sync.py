@@ -16,7 +16,8 @@ def command(as_json: bool) -> None:
 
     DOGGED_TEAM_URL names its PostgreSQL database. Key-shaped strings are masked before they leave.
     """
-    team = find_team(Home.find())
+    home = Home.find()
+    team = find_team(home)
     pushed, pulled = team.sync()
     if as_json:
         counts = {"pushed": pushed.events, "pulled": pulled.events, "held": pushed.held, "refused": pulled.refused}
@@ -28,3 +29,4 @@ def command(as_json: bool) -> None:
         warn(problem)
     if problems:
         raise SystemExit(1)
+    home.sync_complaints.unlink(missing_ok=True)

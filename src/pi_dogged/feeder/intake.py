@@ -64,9 +64,11 @@ class Intake:
         """What there is to say right after a message's own fact."""
         if not isinstance(body, wire.Entering):
             return
-        if self._order and self._order.restart and state.branch.has_state:
+        if self._order:
             yield from self._unjournaled_spend(body, state)
-        elif body.trusted and (seed := load_seed(Path(state.host.cwd), self._home, vouched=body.vouched)):
+        already_read = self._order and self._order.restart and state.branch.has_state
+        seed = body.trusted and not already_read and load_seed(Path(state.host.cwd), self._home, vouched=body.vouched)
+        if seed:
             yield replace(seed, checks=()) if self._order and self._order.own_checks else seed
 
     def new_settings(self, state: State, fact: Fact | None) -> f.SettingsLoaded | None:
@@ -83,16 +85,16 @@ class Intake:
     def _enter(self, body: wire.Entering) -> f.BranchEntered:
         entering = f.BranchEntered(body.reason, leaf=body.leaf, model=body.model, answered=body.answered)
         order = self._order if body.reason == "startup" else None
-        # Pi writes no file before its first reply, so under `dogged run` the journal may know more than Pi.
-        if order and (order.restart or not body.marks):
-            last = latest(self._journal, self._session, supervised=True)
-            if last:
-                reason = "restart" if order.restart else body.reason
-                return replace(entering, reason=reason, base=last[0], branch=last[1].branch)
+        # If `dogged run` had the session last, the journal knows at least as much as Pi's file does.
+        last = order and latest(self._journal, self._session, supervised=order.restart)
+        if order and last and last[1].host.supervised:
+            return replace(
+                entering, reason="restart" if order.restart else body.reason, base=last[0], branch=last[1].branch
+            )
         return restore(self._journal, entering, body.marks, body.since_last_mark)
 
     def _unjournaled_spend(self, body: wire.Entering, state: State) -> Iterator[Fact]:
         """A turn is journaled at its end, so one that a crash cut short shows only in Pi's entries."""
         by_pi = restore(self._journal, f.BranchEntered(body.reason), body.marks, body.since_last_mark).branch.goal
-        if (goal := state.live_goal) and by_pi and by_pi.id == goal.id and by_pi.tokens > goal.tokens:
-            yield f.UsageNoted(by_pi.tokens - goal.tokens, max(0, round(by_pi.cost - goal.cost, 9)))
+        if (goal := state.branch.goal) and by_pi and by_pi.id == goal.id and by_pi.tokens > goal.tokens:
+            yield f.UsageNoted(by_pi.tokens - goal.tokens, max(0, round(by_pi.cost - goal.cost, 9)), late=True)

@@ -1,7 +1,5 @@
 """Threads for whatever takes time, so that the feeder's loop always answers at once."""
 
-import os
-import subprocess
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -15,8 +13,9 @@ from pi_dogged.infra import file_jobs
 from pi_dogged.infra.check_runner import run_check
 from pi_dogged.infra.home import Home, file_name
 from pi_dogged.infra.notifying import notify
-from pi_dogged.infra.reaper import Reaper, python_module, unmarked
+from pi_dogged.infra.reaper import Reaper
 from pi_dogged.infra.shell import Cancellation
+from pi_dogged.infra.team.access import sync_in_background
 
 
 class Workers:
@@ -39,8 +38,7 @@ class Workers:
     def announce_ending(self, state: State) -> None:
         if state.settings.notify_command:
             self._spawn(None, partial(notify, state, self._reaper))
-        if os.environ.get("DOGGED_TEAM_URL"):
-            sync_in_background()
+        sync_in_background(self._home)
 
     def finish(self) -> None:
         """Cancel the jobs, and wait for them and for the errands."""
@@ -82,10 +80,3 @@ class Workers:
                     cancellation=cancellation,
                 )
                 return f.CheckFinished(result)
-
-
-def sync_in_background() -> None:
-    """It may outlive us: a slow or absent database must hold up no agent."""
-    quiet = subprocess.DEVNULL
-    command = [*python_module("cli"), "sync"]
-    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=unmarked(os.environ), start_new_session=True)

@@ -39,6 +39,7 @@ WORDINGS = {
         "400 That API key has expired",
         "No API key for provider: acme",
         "No model selected. Use /login first",
+        "Unknown provider: unknown",
         "Your session ended, please sign in",
     ],
     "billing": [
