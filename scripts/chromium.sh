@@ -9,19 +9,10 @@ find_chromium() {
   return 1
 }
 
-chromium_from_apt() {
-  command -v apt-get >/dev/null || return
-  local as_root=(env DEBIAN_FRONTEND=noninteractive)
-  [ "$(id -u)" = 0 ] || as_root=(sudo --non-interactive "${as_root[@]}")
-  step "Installing Chromium with apt-get"
-  "${as_root[@]}" apt-get update -qq >&2 &&
-    "${as_root[@]}" apt-get install -qq --yes --no-install-recommends chromium fonts-dejavu-core >&2
-}
-
 if [ -n "${CHROMIUM:-}" ]; then
   command -v "$CHROMIUM" >/dev/null || die "CHROMIUM is set to $CHROMIUM, which is no program."
 else
-  find_chromium || { chromium_from_apt && find_chromium; } ||
+  find_chromium || { apt_install chromium fonts-dejavu-core && find_chromium; } ||
     die "The report's tests need Chromium or Chrome. Install one, or set CHROMIUM to its path."
 fi
 export CHROMIUM

@@ -30,15 +30,6 @@ postgres_from_conda_forge() {
   return 1
 }
 
-postgres_from_apt() {
-  command -v apt-get >/dev/null || return
-  local as_root=(env DEBIAN_FRONTEND=noninteractive)
-  [ "$(id -u)" = 0 ] || as_root=(sudo --non-interactive "${as_root[@]}")
-  step "Installing PostgreSQL with apt-get"
-  "${as_root[@]}" apt-get update -qq >&2 &&
-    "${as_root[@]}" apt-get install -qq --yes --no-install-recommends postgresql >&2
-}
-
-find_postgres || { { postgres_from_conda_forge || postgres_from_apt; } && find_postgres; } ||
+find_postgres || { { postgres_from_conda_forge || apt_install postgresql; } && find_postgres; } ||
   die "The tests need PostgreSQL's initdb, postgres and pg_ctl on PATH. Install PostgreSQL, or micromamba."
 export PATH

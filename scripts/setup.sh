@@ -19,6 +19,14 @@ once() {
   printf '%s' "$key" >"$stamp"
 }
 
+apt_install() {
+  command -v apt-get >/dev/null || return
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [ "$(id -u)" = 0 ] || as_root=(sudo --non-interactive "${as_root[@]}")
+  step "Installing $* with apt-get"
+  "${as_root[@]}" apt-get update -qq >&2 && "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "$@" >&2
+}
+
 find_python() {
   local name
   for name in python3 python3.11 python3.12 python3.13 python3.14; do

@@ -10,7 +10,9 @@ class Tui:
     def __init__(self, world, command):
         assert shutil.which("tmux"), "These tests need tmux on PATH. Run them through scripts/test."
         self._world = world
-        self._tmux("new-session", "-d", "-x", "110", "-y", "50", f"{shlex.join(command)}; echo ended $?; sleep 600")
+        self._tmux(
+            "new-session", "-d", "-x", "110", "-y", "50", f"trap : INT; {shlex.join(command)}; echo ended $?; sleep 600"
+        )
 
     def _tmux(self, *arguments):
         # A relative path, as a socket's has to be short.

@@ -1,0 +1,87 @@
+"""On a real terminal, under tmux."""
+
+import pytest
+
+from pi_dogged.demo.model import call, fail, hang, say
+from rig.world import DOGGED
+
+
+def start(world, *commands):
+    tui = world.tui()
+    tui.await_text("main")
+    world.await_event("branch.entered")
+    for number, command in enumerate(commands, 1):
+        tui.enter(command)
+        world.await_event("command.received", number)
+    return tui
+
+
+def test_the_widget_follows_the_loop_and_the_report_is_collapsed(make_world):
+    world = make_world(say(), call("write", path="fixed", content=""), say())
+    gated = "/gauntlet add tests test -f fixed || { seq 990 999; exit 1; }; until test -f go; do sleep 0.05; done"
+    tui = start(world, "/gauntlet add lint true", gated, "/goal fix it")
+    screen = tui.await_text("▸ tests  running 1s")
+    assert "Goal: fix it · iteration 1/10" in screen
+    assert "✓ lint" in screen
+    assert "Gauntlet failed (iteration 1/10); failing: tests (ctrl+o to expand)" in screen
+    assert "995" not in screen
+    tui.press("C-o")
+    tui.await_text("995")
+    world.write("go", "")
+    tui.await_text("Goal passed")
+    tui.await_gone("· iteration 1/10")
+
+
+@pytest.mark.parametrize(
+    ("step", "check", "sign"),
+    [
+        (hang(), "true", "agent.turn_started"),
+        (say(), "sleep 606", "check.started"),
+        (fail(429, "try again in 20 minutes"), "true", "wait.started"),
+    ],
+    ids=["model", "check", "wait"],
+)
+def test_one_escape_pauses(make_world, step, check, sign):
+    world = make_world(step)
+    tui = start(world, f"/gauntlet add t {check}", "/goal go")
+    world.await_event(sign)
+    world.await_requests(1)
+    if sign == "wait.started":
+        tui.await_text("watchdog: rate_limit, attempt 1 in")
+    tui.press("Escape")
+    tui.await_text("Goal paused")
+    world.await_event("agent.settled")
+    world.await_no_process("sleep 606")
+    assert len(world.requests) == 1
+
+
+def test_escape_cancels_a_run_on_request(make_world):
+    world = make_world()
+    tui = start(world, "/gauntlet add t sleep 607", "/gauntlet run")
+    tui.await_text("▸ t  running")
+    tui.press("Escape")
+    tui.await_gone("▸ t  running")
+    world.await_no_process("sleep 607")
+
+
+def test_commands_complete_their_arguments(make_world):
+    tui = start(make_world(), "/gauntlet add unusual true")
+    tui.await_text("Added check")
+    tui.type("/gauntlet rm u")
+    tui.await_text("rm unusual")
+    tui.press("Tab")
+    tui.await_text("/gauntlet rm unusual")
+    tui.press("Enter")
+    tui.await_text("Removed check unusual")
+
+
+@pytest.mark.parametrize("colour", [True, False])
+def test_dogged_run_has_a_live_view(make_world, colour):
+    world = make_world(say(), fail(429, "try again in 20 minutes"), env={} if colour else {"NO_COLOR": "1"})
+    tui = world.tui(*DOGGED, "run", "[red]literal[/red]", "--check", "t=false", "--max-tokens", "900")
+    screen = tui.await_text("attempt 1 in")
+    for shown in ("Goal: [red]literal[/red]", "Iteration 1/10", "✗ t  exit 1", "100 of 900 tokens"):
+        assert shown in screen
+    assert ("\x1b[31m" in tui.screen("-e")) == colour
+    tui.press("C-c")
+    assert "dogged run --resume" in tui.await_text("ended 7")
