@@ -1,0 +1,152 @@
+"""How the journal's readers scale."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from benchmarks.figures import Figure, ratio, timed
+from pi_dogged.domain import facts as f
+from pi_dogged.domain.adoption import Mark
+from pi_dogged.domain.checkpoint import checkpoint
+from pi_dogged.domain.events import Place
+from pi_dogged.feeder import wire
+from pi_dogged.infra.home import Home
+from pi_dogged.infra.journal.restore import Spend
+from pi_dogged.infra.journal.restore import restore as restore_branch
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.journal.writer import StreamWriter
+from rig.sim import Sim
+
+SESSION_EVENTS = 1000
+
+
+def restore(root: Path) -> Iterator[Figure]:
+    sizes = [_session_of(root / str(events), events) for events in (100_000, 1000)]
+    what = "Restoring 100,000 events, against 1,000"
+    yield ratio(f"{what}: a new feeder", *(partial(_restore_in_feeder, *size) for size in sizes), bar=5, rounds=15)
+    yield ratio(f"{what}: the fold alone", *(partial(_restore_here, *size) for size in sizes), bar=5, rounds=15)
+
+
+def reading(root: Path) -> Iterator[Figure]:
+    night = _night(SESSION_EVENTS)
+    homes = [root / "large", root / "small"]
+    for home, events in zip(homes, (1_000_000, 10_000), strict=True):
+        with Journal(_home(home).journal) as journal:
+            for number in range(events // SESSION_EVENTS):
+                _write(journal, f"session-{number:04}", night)
+    first = timed(lambda: _dogged(homes[0], "sessions"))
+    yield Figure("Rebuilding the index of 1,000,000 events", f"{first:.0f} s, once")
+    for name, *session in (["sessions"], ["sessions --json"], ["replay", "session-0005"]):
+        runs = (partial(timed, partial(_dogged, home, *name.split(), *session)) for home in homes)
+        yield ratio(f"`{name}` in 1,000,000 events, against 10,000", *runs, bar=2, rounds=9)
+
+
+def importing(root: Path) -> Iterator[Figure]:
+    """Per thousand entries, with the command's start-up time taken off."""
+    files = {entries: _session_file(root / f"{entries}.jsonl", entries) for entries in (100_000, 10_000)}
+    homes = dict.fromkeys(files, root)
+    numbers = iter(range(1000))
+
+    def import_anew(entries: int) -> float:
+        homes[entries] = root / f"home{next(numbers)}"
+        return timed(lambda: _dogged(homes[entries], "import", str(files[entries])))
+
+    def audit(entries: int) -> float:
+        return timed(lambda: _dogged(homes[entries], "audit", "--json"))
+
+    for name, measure in (("import", import_anew), ("audit", audit)):
+        start_up = min(timed(partial(_dogged, root, name, "--help")) for _ in range(5))
+
+        def per_thousand(entries: int, measure: Callable[[int], float] = measure, start_up: float = start_up) -> float:
+            return (measure(entries) - start_up) / entries * 1000
+
+        what = f"`{name}` per 1,000 entries at 100,000, against 10,000"
+        yield ratio(what, *(partial(per_thousand, entries) for entries in files), bar=1.2, rounds=3)
+
+
+def _night(events: int) -> Sim:
+    """Goals of ten iterations, each of twenty turns with a tool call, and an outage."""
+    sim = Sim(stuck_after=0)
+    sim.output = "a line of a failing test's output\n" * 55
+    while len(sim.records) < events:
+        if not sim.state.live_goal:
+            sim.start_goal(tests=1, lint=0)
+            sim.fail()
+            sim.sit_out_wait()
+        for _ in range(20):
+            sim.turn(stop_reason="toolUse", tool_calls=1, tokens=1000)
+        sim.pass_time(60)
+        sim.reply()
+    del sim.records[events:]
+    return sim
+
+
+def _write(journal: Journal, session: str, sim: Sim, commit_every: int = 250) -> tuple[Mark, ...]:
+    writer, marks = StreamWriter(journal, f"{session}/1"), []
+    for record in sim.records:
+        entries = (f"{record.version:08x}",) if isinstance(record.event, f.TurnEnded) else ()
+        writer.write(record.event, record.time, entries)
+        if record.event.tag() in ("continuation.sent", "goal.ended"):
+            entry = checkpoint(writer.state.branch, writer.place, writer.state.branch if marks else None)
+            marks.append(Mark("dogged", msgspec.json.decode(msgspec.json.encode(entry))))
+        if record.version % commit_every == 0:
+            writer.commit()
+    writer.commit()
+    return tuple(marks)
+
+
+def _session_of(root: Path, events: int) -> tuple[Path, tuple[Mark, ...]]:
+    with Journal(_home(root).journal) as journal:
+        return root, _write(journal, "session", _night(events))
+
+
+def _restore_here(root: Path, marks: tuple[Mark, ...]) -> float:
+    """The mean over the last few entries, since each lies at its own distance from a snapshot."""
+    with Journal(_home(root).journal) as journal:
+        paths = [marks[: len(marks) - back] for back in range(10)]
+        return timed(lambda: [restore_branch(journal, f.BranchEntered("resume"), path, Spend()) for path in paths]) / 10
+
+
+def _restore_in_feeder(root: Path, marks: tuple[Mark, ...]) -> float:
+    with Journal(_home(root).journal) as journal:
+        stream = f"session/{journal.last_position()}"
+    bodies = (f.SessionOpened(), wire.Entering("resume", None, "p/m", True, marks, Spend(), False, False))
+    hello = wire.Hello(stream, 0, tuple(wire.Message(seq, 0, body) for seq, body in enumerate(bodies, 1)))
+    command = [sys.executable, "-m", "pi_dogged.feeder"]
+    options = {"input": msgspec.json.encode(hello) + b"\n", "env": {"HOME": str(root)}, "capture_output": True}
+    seconds = timed(lambda: subprocess.run(command, check=True, **options))
+    with Journal(_home(root).journal) as journal:
+        assert journal.state_at(Place(stream, journal.head(stream).version)).branch.goal
+    return seconds
+
+
+def _session_file(path: Path, entries: int) -> Path:
+    usage = {"totalTokens": 1000, "cost": {"total": 0.01}}
+    text = [{"type": "text", "text": "some words " * 30}]
+    messages = [
+        {"role": "user", "content": text},
+        {"role": "assistant", "content": text, "provider": "p", "model": "m", "stopReason": "toolUse", "usage": usage},
+        {"role": "toolResult", "toolName": "bash", "content": text, "isError": False},
+        {"role": "assistant", "content": text, "provider": "p", "model": "m", "stopReason": "stop", "usage": usage},
+    ]
+    stamp = {"timestamp": "2026-06-01T12:00:00.000Z"}
+    with path.open("w") as file:
+        print(json.dumps({"type": "session", "version": 3, "id": path.stem, "cwd": "/project"} | stamp), file=file)
+        for number in range(entries):
+            links = {"id": f"{number:08x}", "parentId": f"{number - 1:08x}" if number else None}
+            print(json.dumps({"type": "message", "message": messages[number % 4]} | links | stamp), file=file)
+    return path
+
+
+def _home(root: Path) -> Home:
+    return Home.of({"HOME": str(root)})
+
+
+def _dogged(root: Path, *arguments: str) -> None:
+    command = [sys.executable, "-m", "pi_dogged.cli", *arguments]
+    subprocess.run(command, env={"HOME": str(root)}, stdout=subprocess.DEVNULL, check=True)
