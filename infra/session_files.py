@@ -57,12 +57,12 @@ def header_of(path: Path) -> Header:
     raise NoSessionError(f"{path} is not a Pi session file: {why}.")
 
 
-def parent_of(path: Path, header: Header) -> str | None:
+def parent_of(path: Path, parent_file: str | None) -> str | None:
     """The session that this one was forked from. Its file may have moved along with this one, or be gone."""
-    if not header.parent_file:
+    if not parent_file:
         return None
-    name = PureWindowsPath(header.parent_file).name  # It takes either kind of slash.
-    for candidate in (Path(header.parent_file), path.parent / name):
+    name = PureWindowsPath(parent_file).name  # It takes either kind of slash.
+    for candidate in (Path(parent_file), path.parent / name):
         try:
             return session_id_of(candidate)
         except (NoSessionError, OSError):

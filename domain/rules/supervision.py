@@ -63,7 +63,8 @@ def activity(state: State) -> str:
         return "running the checks"
     if state.run.tools:
         return f"running the {' and '.join(dict.fromkeys(state.run.tools))} tool"
-    return "waiting for the model" if state.run.phase == "working" else "between runs"
+    at_work = state.run.phase in ("working", "continuing") or state.run.brief_in_flight
+    return "waiting for the model" if at_work else "between runs"
 
 
 def is_progress(event: Event) -> bool:

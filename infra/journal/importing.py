@@ -20,7 +20,7 @@ from pi_dogged.infra.locks import locked
 from pi_dogged.infra.session_files import parent_of
 from pi_dogged.infra.session_reading import Listener, Reading, Tally
 
-_FEEDER_START_S = 600  # Only a file written as lately as this is worth a look through all processes.
+_FRESH_S = 60  # Only a file written as lately as this is worth a look through all processes.
 
 
 class Importer:
@@ -59,12 +59,14 @@ class Importer:
         return tally
 
     def _is_live(self, path: Path, session: str) -> bool:
-        is_fresh = time.time() - path.stat().st_mtime < _FEEDER_START_S
-        return (is_fresh and sittings.has_feeder(session)) or sittings.has_open_stream(self._index.journal, session)
+        journal = self._index.journal
+        if time.time() - path.stat().st_mtime < _FRESH_S and not sittings.has_open_stream(journal, session):
+            sittings.await_starting_feeders(journal)
+        return sittings.has_open_stream(journal, session)
 
     def _add_news(self, reading: Reading, size: int, listener: Listener) -> int:
         self._index.catch_up()
-        header, parent = reading.header, parent_of(reading.file.path, reading.header)
+        header, parent = reading.header, parent_of(reading.file.path, reading.header.parent_file)
         opening = SessionOpened(header.cwd, reading.tally.file, parent, imported.MODE, dogged_version=__version__)
         stream = ImportStream(self._index, f"{header.session}/{self._token}", opening)
         reading.lineage.may_be_renamed = stream.has_made_up_names

@@ -1,14 +1,17 @@
 """Whether a running Pi is journaling a session, and so may have written entries that are still on their way."""
 
+import time
 from contextlib import suppress
 
 import psutil
 
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.events import Place, Record
+from pi_dogged.infra.home import Home
 from pi_dogged.infra.journal.store import Journal
 
 _FEEDER = "pi_dogged.feeder"
+_FEEDER_START_S = 4
 _CLOCK_SLACK_S = 5
 
 
@@ -16,10 +19,14 @@ def has_open_stream(journal: Journal, session: str) -> bool:
     return any(_is_open(journal, head) for head in journal.heads(session))
 
 
-def has_feeder(session: str) -> bool:
+def await_starting_feeders(journal: Journal) -> None:
     """A feeder starts beside Pi's first request, so its stream can begin after the file does."""
-    commands = (process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"]))
-    return any(command[-2:-1] == [_FEEDER] and command[-1].startswith(f"{session}/") for command in commands)
+    youngest = 0.0
+    for process in psutil.process_iter(["cmdline"]):
+        with suppress(psutil.Error):
+            if (process.info["cmdline"] or [""])[-1] == _FEEDER and Home.of(process.environ()).journal == journal.path:
+                youngest = max(youngest, process.create_time())
+    time.sleep(max(0, min(_FEEDER_START_S, youngest + _FEEDER_START_S - time.time())))
 
 
 def _is_open(journal: Journal, head: Place) -> bool:

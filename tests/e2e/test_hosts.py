@@ -54,6 +54,21 @@ def test_a_child_session_in_the_same_process_has_its_own_loop(make_world, how):
     world.await_no_process()
 
 
+def test_checks_see_what_another_extension_put_in_pis_environment(make_world):
+    world = make_world()
+    direnv = world.write(
+        "../direnv.ts", 'export default (pi) => pi.on("agent_start", () => { process.env.LATE = "1"; });'
+    )
+    assert world.pi("-p", "-e", direnv, '/gauntlet add t test -n "$LATE"', "/goal go").returncode == 0
+
+
+def test_a_pi_command_that_opens_no_session_leaves_no_feeder(make_world):
+    world = make_world()
+    assert "scripted" in world.pi("--list-models").stdout
+    world.await_no_process()
+    assert world.records() == []
+
+
 def test_a_child_pi_process_has_its_own_watchdog(make_world):
     child = call("bash", command="pi -p --no-session one two </dev/null")
     world = make_world(child, say(), fail(503, "down"), say("from the child"), say())

@@ -27,7 +27,7 @@ def passing(excerpt="ok", seconds=10):
 
 
 class MadeUp:
-    def __init__(self, journal, session="night", cwd="/home/ada/shop", mode="rpc", **settings):
+    def __init__(self, journal, session="night", cwd="/srv/shop", mode="rpc", **settings):
         self.journal, self.session, self.time = journal, session, EVENING
         self._opening = f.SessionOpened(cwd=cwd, mode=mode, supervised=mode == "rpc")
         self._settings = Settings(**settings)

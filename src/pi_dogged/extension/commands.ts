@@ -1,18 +1,17 @@
 // The user's commands and the model's tool. Their words go to the feeder unread.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { notify, type Sitting } from "./sitting.ts";
+import { notify, type Sitting, type SittingFor } from "./sitting.ts";
 
 export const COMMANDS = {
   watchdog: "Continue after provider errors: on, off, now",
   gauntlet: "Shell checks that must pass: add, rm, run, log, protect, unprotect",
   goal: "Work until the checks pass: TEXT, status, stop, pause, resume, restore",
 };
+const FAILED_EXIT_CODE = 1;
 const ACTIONS = ["add_check", "remove_check", "start", "stop", "status", "run"];
-
-type SittingFor = (ctx: ExtensionContext) => Sitting;
 
 export function registerCommands(pi: ExtensionAPI, sittingFor: SittingFor, current: () => Sitting | undefined): void {
   for (const [command, description] of Object.entries(COMMANDS)) {
@@ -29,7 +28,7 @@ export function registerCommands(pi: ExtensionAPI, sittingFor: SittingFor, curre
         const sitting = sittingFor(ctx);
         const answered = sitting.tell({ type: "typed", command, arguments: text }).then((answer) => {
           if (answer || !sitting.isDown) return;
-          if (command === "goal") sitting.failGoal();
+          if (command === "goal") sitting.exitCode = FAILED_EXIT_CODE;
           notify(ctx, `/${command} did nothing. See \`dogged doctor\`, then /reload.`, "warning");
         });
         // The TUI takes no further input until a command returns, and checks can take minutes.

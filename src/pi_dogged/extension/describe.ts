@@ -1,7 +1,7 @@
 // Pi's session and events, in the feeder's terms. No conversation text leaves this file.
 
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import {
   type AgentBeforeSettleEvent,
   type ExtensionContext,
@@ -31,12 +31,11 @@ export function modelName(model: { provider: string; id: string } | undefined): 
 }
 
 export function opened(ctx: ExtensionContext): Body {
-  const parent = ctx.sessionManager.getHeader()?.parentSession;
   return {
     type: "session.opened",
     cwd: ctx.cwd,
     file: ctx.sessionManager.getSessionFile(),
-    parent: parent && basename(parent, ".jsonl").replace(/^[^_]*_/, ""),
+    parent: ctx.sessionManager.getHeader()?.parentSession, // A file, which the feeder turns into an id.
     mode: ctx.mode,
     can_ask: ctx.hasUI,
     pid: process.pid,

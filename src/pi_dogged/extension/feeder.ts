@@ -1,10 +1,10 @@
 // The feeder process: started beside Pi, replaced if it dies or freezes, and never Pi's problem.
 
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import type { Socket } from "node:net";
+import { type Child, holdOpen, type Launcher } from "./launcher.ts";
 import type { Answer, Body, Line, Message } from "./protocol.ts";
 
 const SILENCE_MS = 20_000; // It writes every second while we wait for it.
+const MENTION_DELAY_MS = 100;
 const DEATHS_IN_A_ROW = 5;
 const HEALTHY_MS = 5_000;
 
@@ -14,10 +14,13 @@ export interface Listener {
 }
 
 export class Feeder {
-  private child?: ChildProcessWithoutNullStreams;
-  private readonly unanswered = new Map<number, { message: Message; resolve(answer?: Answer): void }>();
+  private child?: Child;
+  private readonly unanswered = new Map<number, { message: Message; resolve?(answer?: Answer): void }>();
+  private unsent: Message[] = [];
+  private flushing?: NodeJS.Timeout;
   private handled = Promise.resolve();
   private silence?: NodeJS.Timeout;
+  private environment = "";
   private seen = 0;
   private deaths = 0;
   private ending?: () => void;
@@ -32,12 +35,17 @@ export class Feeder {
   /** Resolves with the answer, or with nothing once there will be none. It never rejects. */
   tell(body: Body, entries: string[]): Promise<Answer | undefined> {
     if (this.down) return Promise.resolve(undefined);
-    const message = { seq: ++this.seq, time: Date.now() / 1000, body, entries };
     return new Promise((resolve) => {
-      this.unanswered.set(message.seq, { message, resolve });
-      this.write(message);
-      if (this.unanswered.size === 1) this.expectLine();
+      this.enqueue(body, entries, resolve).environment = this.changedEnvironment();
+      this.flush();
     });
+  }
+
+  /** For what Pi does not wait on. It goes with the next `tell`, or once Pi has had a moment to itself. */
+  mention(body: Body, entries: string[]): void {
+    if (this.down) return;
+    this.enqueue(body, entries);
+    this.flushing ??= setTimeout(() => this.flush(), MENTION_DELAY_MS);
   }
 
   /** Sends the last message, and waits for the feeder to finish. */
@@ -49,16 +57,13 @@ export class Feeder {
     });
   }
 
-  start(python: string, env: NodeJS.ProcessEnv): void {
+  start(launcher: Launcher): void {
     if (this.down) return;
-    // Detached, so that Ctrl+C reaches only Pi. The feeder ends when its input does.
-    // It names its stream, so that `dogged import` knows of this session before the journal does.
-    const child = spawn(python, ["-E", "-P", "-m", "pi_dogged.feeder", this.stream], { env, detached: true });
+    const child = launcher.launch();
     const started = Date.now();
     let pending = "";
     let complaint = "";
     this.child = child;
-    child.stdin.on("error", () => {}); // "close" follows.
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       complaint = (complaint + text).slice(-2000);
     });
@@ -67,17 +72,18 @@ export class Feeder {
       pending = lines.pop() ?? "";
       for (const line of lines) this.inTurn(() => this.receive(line));
     });
-    child.on("error", (error) => this.fail(`${python} cannot be started (${error.message})`));
+    child.on("error", (error) => this.fail(`its Python cannot be started (${error.message})`));
     child.on("close", (code, signal) =>
       this.inTurn(() => {
         if (this.ending && (code === 0 || this.unanswered.size === 0)) return this.stop();
         this.deaths = Date.now() - started > HEALTHY_MS ? 1 : this.deaths + 1;
-        if (this.deaths < DEATHS_IN_A_ROW) return this.start(python, env);
+        if (this.deaths < DEATHS_IN_A_ROW) return this.start(launcher);
         this.fail(`its feeder keeps dying (${complaint.trim().split("\n").pop() || (signal ?? `exit ${code}`)})`);
       }),
     );
     const unanswered = [...this.unanswered.values()].map(({ message }) => message);
-    this.write({ stream: this.stream, seen: this.seen, unanswered });
+    this.unsent = [];
+    child.stdin.write(encode({ stream: this.stream, seen: this.seen, unanswered }));
     this.expectLine();
   }
 
@@ -90,7 +96,7 @@ export class Feeder {
   stop(): void {
     this.down = true;
     this.child?.stdin.end();
-    for (const { resolve } of this.unanswered.values()) resolve();
+    for (const { resolve } of this.unanswered.values()) resolve?.();
     this.unanswered.clear();
     this.ending?.();
     this.ending = undefined;
@@ -108,28 +114,50 @@ export class Feeder {
     this.seen = line.version;
     await this.listener.line(line);
     for (const [seq, answer] of Object.entries(line.answers ?? {})) {
-      this.unanswered.get(Number(seq))?.resolve(answer);
+      this.unanswered.get(Number(seq))?.resolve?.(answer);
       this.unanswered.delete(Number(seq));
     }
     this.expectLine();
   }
 
-  private write(value: unknown): void {
-    // JavaScript can cut an emoji in half, and the feeder's JSON has no place for that.
-    const wellFormed = (_: string, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item);
-    this.child?.stdin.write(`${JSON.stringify(value, wellFormed)}\n`);
+  private enqueue(body: Body, entries: string[], resolve?: (answer?: Answer) => void): Message {
+    const message = { seq: ++this.seq, time: Date.now() / 1000, body, entries };
+    this.unanswered.set(message.seq, { message, resolve });
+    this.unsent.push(message);
+    return message;
+  }
+
+  /** Checks run with Pi's environment, which other extensions may change at any time. */
+  private changedEnvironment(): NodeJS.ProcessEnv | undefined {
+    const [before, now] = [this.environment, { ...process.env }];
+    this.environment = JSON.stringify(now);
+    return this.environment === before ? undefined : now;
+  }
+
+  flush(): void {
+    clearTimeout(this.flushing);
+    this.flushing = undefined;
+    if (this.down || this.unsent.length === 0) return;
+    this.child?.stdin.write(encode(this.unsent));
+    this.unsent = [];
+    if (!this.silence) this.expectLine();
   }
 
   /** The feeder keeps Pi's process alive only while Pi waits for it, and for no longer than it shows life. */
   private expectLine(): void {
     clearTimeout(this.silence);
+    this.silence = undefined;
     const child = this.child;
     if (!child) return;
     const waiting = this.unanswered.size > 0 || this.ending !== undefined;
-    for (const handle of [child, child.stdin, child.stdout, child.stderr] as unknown as Socket[]) {
-      if (waiting) handle?.ref();
-      else handle?.unref();
-    }
+    holdOpen(child, waiting);
     if (waiting) this.silence = setTimeout(() => child.kill("SIGKILL"), SILENCE_MS);
   }
+}
+
+/** JavaScript can cut an emoji in half, and the feeder's JSON has no place for that. */
+function encode(value: unknown): string {
+  const json = JSON.stringify(value);
+  const wellFormed = (_: string, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item);
+  return `${json.includes("\\ud") ? JSON.stringify(value, wellFormed) : json}\n`;
 }

@@ -4,6 +4,7 @@
 import { type ExtensionAPI, type ExtensionContext, VERSION } from "@earendil-works/pi-coding-agent";
 import { matchesKey } from "@earendil-works/pi-tui";
 import { COMMANDS, registerCommands, registerTool } from "./commands.ts";
+import { Launcher } from "./launcher.ts";
 import { followLifecycle } from "./lifecycle.ts";
 import { registerRenderers } from "./render.ts";
 import { notify, Sitting } from "./sitting.ts";
@@ -20,11 +21,12 @@ export default function dogged(pi: ExtensionAPI, python = process.env.DOGGED_PYT
     return;
   }
 
+  const launcher = new Launcher(python);
   let sitting: Sitting | undefined;
   // A host that embeds Pi may never raise `session_start`, so any event can be the first.
   const sittingFor = (ctx: ExtensionContext, reason = "startup") => {
     if (!sitting) {
-      sitting = new Sitting(pi, ctx, python, reason);
+      sitting = new Sitting(pi, ctx, launcher, reason);
       stopAnswering();
       // Not while loading: there Pi would exit over a clash with pi-gauntlet's tool.
       registerTool(pi, sittingFor);
@@ -41,11 +43,11 @@ export default function dogged(pi: ExtensionAPI, python = process.env.DOGGED_PYT
       return undefined;
     });
   });
+  followLifecycle(pi, sittingFor);
   pi.on("session_shutdown", async (event, ctx) => {
     await sitting?.close(event.reason);
     if (!ctx.hasUI) exitWith(sitting?.exitCode ?? null);
   });
-  followLifecycle(pi, sittingFor);
   registerCommands(pi, sittingFor, () => sitting);
   registerRenderers(pi);
 }

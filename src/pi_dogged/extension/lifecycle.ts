@@ -1,14 +1,13 @@
 // Pi's lifecycle events, passed on as facts.
 
-import type { ExtensionAPI, ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import * as describe from "./describe.ts";
 import { type Answer, GOAL_MESSAGE } from "./protocol.ts";
-import type { Sitting } from "./sitting.ts";
+import type { SittingFor } from "./sitting.ts";
+import { followTurns } from "./turns.ts";
 
-const MAX_ERROR_LENGTH = 1_000_000;
-
-export function followLifecycle(pi: ExtensionAPI, sittingFor: (ctx: ExtensionContext) => Sitting): void {
-  let response: { status: number; headers: Record<string, string> } | undefined;
+export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void {
+  const endTurn = followTurns(pi, sittingFor);
 
   pi.on("input", (event, ctx) => {
     const sitting = sittingFor(ctx);
@@ -31,51 +30,9 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: (ctx: ExtensionCon
     await held;
   });
 
-  pi.on("turn_start", (_, ctx) => {
-    response = undefined;
-    void sittingFor(ctx).tell({ type: "agent.turn_started", model: describe.modelName(ctx.model) });
-  });
-
-  pi.on("after_provider_response", (event) => {
-    response = event;
-  });
-
-  pi.on("tool_execution_start", (event, ctx) => {
-    void sittingFor(ctx).tell({ type: "agent.tool_started", tool: event.toolName });
-  });
-
-  pi.on("tool_execution_end", (event, ctx) => {
-    void sittingFor(ctx).tell({
-      type: "agent.tool_finished",
-      tool: event.toolName,
-      duration_ms: Math.round(event.durationMs ?? 0),
-      failed: event.isError,
-      ...describe.spend(event.result?.usage),
-    });
-  });
-
-  pi.on("turn_end", async ({ message }, ctx) => {
-    if (message.role !== "assistant") return;
-    const failure = message.errorMessage !== undefined && {
-      error: String(message.errorMessage).slice(0, MAX_ERROR_LENGTH),
-      http_status: response?.status,
-      headers: response?.headers,
-      zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
-    };
-    const turn = {
-      type: "agent.turn_ended",
-      model: `${message.provider}/${message.model}`,
-      stop_reason: message.stopReason,
-      aborted: ctx.signal?.aborted ?? false,
-      tool_calls: message.content.filter((part) => part.type === "toolCall").length,
-      ...describe.spend(message.usage),
-      ...failure,
-    };
-    await sittingFor(ctx).report(turn, ctx.signal);
-  });
-
   // The checks run while this is held: here Esc, commands and typed messages still work.
   pi.on("agent_end", async (_, ctx) => {
+    await endTurn(ctx);
     await sittingFor(ctx).report({ type: "agent.ended", queued: ctx.hasPendingMessages() }, ctx.signal);
   });
 
@@ -103,6 +60,8 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: (ctx: ExtensionCon
     const byUser = !sitting.switchingModel && event.source !== "restore";
     void sitting.tell({ type: "agent.model_changed", model: describe.modelName(event.model), by_user: byUser });
   });
+
+  pi.on("session_shutdown", (_, ctx) => void endTurn(ctx)); // Its tools are cut short, but it was paid for.
 
   pi.on("session_tree", async (event, ctx) => {
     await sittingFor(ctx).enter("tree", event.summaryEntry ? event.summaryEntry.parentId : event.newLeafId);

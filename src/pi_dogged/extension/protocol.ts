@@ -10,6 +10,7 @@ export interface Message {
   time: number;
   body: Body;
   entries: string[];
+  environment?: NodeJS.ProcessEnv;
 }
 
 export interface View {

@@ -21,7 +21,9 @@ export interface Environment {
 export function ownEnvironment(agentDir: string): Environment {
   const source = resolve(dirname(fileURLToPath(import.meta.url)), "../..");
   const project = join(source, "../pyproject.toml");
-  if (!existsSync(project)) throw new Error("it is not bound to a Python. Run `dogged install`");
+  if (!existsSync(project)) {
+    return { python: "", build: () => Promise.reject(new Error("it is bound to no Python. Run `dogged install`")) };
+  }
   const home = process.env.DOGGED_HOME?.replace(/^~(?=\/|$)/, homedir()) || join(agentDir, "dogged");
   const key = createHash("sha256").update(source).update(readFileSync(project)).digest("hex").slice(0, 12);
   const folder = resolve(home, "python", key);

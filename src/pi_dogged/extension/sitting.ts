@@ -2,16 +2,17 @@
 
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import * as describe from "./describe.ts";
 import { Feeder } from "./feeder.ts";
+import type { Launcher } from "./launcher.ts";
 import type { Answer, Body, Effect, Level, Line, View } from "./protocol.ts";
 import { CHECKPOINT_ENTRY, GOAL_MESSAGE, RETRY_MESSAGE } from "./protocol.ts";
-import { ownEnvironment } from "./python.ts";
 
 const UI_KEY = "dogged";
 const PROMPT_PATIENCE_MS = 5_000;
-const FAILED_EXIT_CODE = 1;
+
+export type SittingFor = (ctx: ExtensionContext) => Sitting;
 
 export function notify(ctx: ExtensionContext, text: string, level: Level): void {
   if (ctx.hasUI) ctx.ui.notify(text, level);
@@ -35,7 +36,7 @@ export class Sitting {
   constructor(
     private readonly pi: ExtensionAPI,
     private readonly ctx: ExtensionContext,
-    python: string | undefined,
+    launcher: Launcher,
     reason: string,
   ) {
     this.feeder = new Feeder(`${ctx.sessionManager.getSessionId()}/${randomBytes(4).toString("hex")}`, {
@@ -44,9 +45,9 @@ export class Sitting {
     });
     const branch = ctx.sessionManager.getBranch();
     const isNew = !branch.some((entry) => entry.type === "message");
-    void this.feeder.tell(describe.opened(ctx), []);
+    this.feeder.mention(describe.opened(ctx), []);
     void this.enter(reason, isNew ? null : ctx.sessionManager.getLeafId());
-    this.launch(python).catch((error) => this.feeder.fail(error.message));
+    this.launch(launcher).catch((error) => this.feeder.fail(error.message));
     // A host may drop a child session without a word to its extensions.
     this.orphanCheck = setInterval(() => this.isStale() && void this.close("dropped"), 10_000).unref();
   }
@@ -68,10 +69,18 @@ export class Sitting {
     return this.feeder.tell(body, this.newEntries());
   }
 
+  mention(body: Body): void {
+    if (!this.isDown && !this.isClosing) this.feeder.mention(body, this.newEntries());
+  }
+
+  flush(): void {
+    this.feeder.flush();
+  }
+
   /** Waits only if the feeder has asked to have its say on such a fact, and not beyond an abort. */
   async report(body: Body, signal?: AbortSignal): Promise<Answer | undefined> {
+    if (!this.view?.awaited.includes(body.type) || signal?.aborted) return void this.mention(body);
     const answered = this.tell(body);
-    if (!this.view?.awaited.includes(body.type) || signal?.aborted) return undefined;
     return new Promise((resolve) => {
       const release = () => resolve(undefined);
       signal?.addEventListener("abort", release, { once: true });
@@ -94,22 +103,17 @@ export class Sitting {
     if (!stale) this.show(undefined);
   }
 
-  failGoal(): void {
-    this.exitCode = FAILED_EXIT_CODE;
-  }
-
-  private async launch(bound: string | undefined): Promise<void> {
-    const { python, build } = bound ? { python: bound, build: undefined } : ownEnvironment(getAgentDir());
-    if (build) {
+  private async launch(launcher: Launcher): Promise<void> {
+    if (launcher.build) {
       this.isBuilding = true;
       notify(this.ctx, "pi-dogged is setting up its Python environment. This happens once.", "info");
       this.ctx.ui.setStatus(UI_KEY, "pi-dogged: setting up…");
-      const command = await build(this.building.signal);
+      const command = await launcher.build(this.building.signal);
       this.isBuilding = false;
       this.ctx.ui.setStatus(UI_KEY, undefined);
       notify(this.ctx, `pi-dogged is ready. Its command line is ${command}`, "info");
     }
-    this.feeder.start(python, { ...process.env, PI_CODING_AGENT_DIR: getAgentDir() });
+    this.feeder.start(launcher);
   }
 
   private newEntries(): string[] {
@@ -122,7 +126,7 @@ export class Sitting {
     this.leaf = sessions.getLeafId();
     for (const each of found) {
       const usage = (each.type === "usage" || each.type === "branch_summary") && describe.usageOf(each);
-      if (usage) void this.feeder.tell({ type: "agent.usage_noted", ...describe.spend(usage) }, []);
+      if (usage) this.feeder.mention({ type: "agent.usage_noted", ...describe.spend(usage) }, []);
     }
     return found.reverse().map((each) => each.id);
   }
@@ -136,7 +140,7 @@ export class Sitting {
     // One that was decided before the user moved in the tree belongs to another branch.
     if (line.checkpoint && line.seq >= this.enteredAt) {
       this.pi.appendEntry(CHECKPOINT_ENTRY, line.checkpoint);
-      void this.tell({ type: "checkpoint.saved", of: line.checkpoint.at });
+      this.mention({ type: "checkpoint.saved", of: line.checkpoint.at });
     }
     for (const effect of line.effects ?? []) await this.apply(effect);
   }

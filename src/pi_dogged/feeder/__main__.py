@@ -33,7 +33,7 @@ def main() -> None:
 
 
 def _order(stream: str) -> wire.Order | None:
-    text = os.environ.pop(wire.ORDER_VARIABLE, None)
+    text = os.environ.get(wire.ORDER_VARIABLE)
     order = msgspec.json.decode(text, type=wire.Order) if text else None
     return order if order and order.session == session_of(stream) else None
 

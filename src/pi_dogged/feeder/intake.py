@@ -41,9 +41,7 @@ class Intake:
             case wire.Entering():
                 return self._enter(body)
             case f.SessionOpened():
-                supervised = bool(self._order)
-                can_ask = body.can_ask and not supervised
-                return replace(body, can_ask=can_ask, supervised=supervised, dogged_version=__version__)
+                return self._open(body)
             case f.SessionClosed():
                 runner_lives = bool(self._order) and locks.is_held(self._home.runner_lock(self._session))
                 return replace(body, will_restart=runner_lives)
@@ -81,6 +79,14 @@ class Intake:
         news = tuple(problem for problem in loaded.problems if problem not in told)
         self._problems_told = loaded.problems
         return f.SettingsLoaded(settings, news, loaded.broken) if first or news or settings != state.settings else None
+
+    def _open(self, body: f.SessionOpened) -> f.SessionOpened:
+        if body.parent:
+            from pi_dogged.infra.session_files import parent_of  # The reader is large, and forks are few.
+
+            body = replace(body, parent=parent_of(Path(body.file or ""), body.parent))
+        supervised = bool(self._order)
+        return replace(body, can_ask=body.can_ask and not supervised, supervised=supervised, dogged_version=__version__)
 
     def _enter(self, body: wire.Entering) -> f.BranchEntered:
         entering = f.BranchEntered(body.reason, leaf=body.leaf, model=body.model, answered=body.answered)

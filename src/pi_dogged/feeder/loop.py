@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 # While anything is pending: keeps timers on screen moving, tells the extension that we are alive, and
 # reads the wall clock afresh, which a timeout alone would not do across a laptop's sleep.
 _TICK_S = 1.0
+_MESSAGES = msgspec.json.Decoder(list[wire.Message])
 
 
 def say(line: wire.Line) -> None:
@@ -93,7 +94,8 @@ class Loop:
         self._inbox.put(lambda: self._sitting.close("died", time.time()))
 
     def _receive(self, line: bytes) -> None:
-        self._sitting.receive(msgspec.json.decode(line, type=wire.Message))
+        for message in _MESSAGES.decode(line):
+            self._sitting.receive(message)
 
     def _deliver(self, job: Job | None, outcome: Fact | Exception) -> None:
         def handle() -> None:

@@ -1,5 +1,6 @@
 """One process's sitting with one session: facts in, journal, then effects and answers out."""
 
+import os
 from collections.abc import Iterable
 
 from pi_dogged.domain import checkpoint
@@ -55,6 +56,8 @@ class Sitting:
             self.receive(message)
 
     def receive(self, message: wire.Message) -> None:
+        if message.environment is not None:
+            _take_on(message.environment)
         fact = self._intake.fact(message.body, self.state, message.time)
         if not isinstance(fact, _ROUTINE):
             self._refresh_settings(fact, message.time)
@@ -137,3 +140,9 @@ class Sitting:
             self._batches.append(batch)
             self._release(batch, [seq for seq in self._open if seq <= record.seq])
             self.closed = self.closed or isinstance(batch.fact, f.SessionClosed)
+
+
+def _take_on(environment: dict[str, str]) -> None:
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
+    os.environ.update({name: value for name, value in environment.items() if name and "=" not in name})

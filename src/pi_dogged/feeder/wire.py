@@ -1,8 +1,8 @@
 """The JSON lines between the extension and the feeder. `extension/protocol.ts` is the other side.
 
-The extension numbers its messages and keeps each until it is answered. Each line of ours answers some
-and says how far the journal has come. So a replacement feeder can be told, in its `Hello`, exactly
-what got lost with the one before, and nothing happens twice.
+After its `Hello`, each line of the extension's is a list of messages. It numbers them, and keeps each
+until it is answered. Each line of ours answers some and says how far the journal has come. So a
+replacement feeder can be told exactly what got lost with the one before, and nothing happens twice.
 """
 
 from msgspec import Struct
@@ -81,6 +81,7 @@ class Message(Struct, frozen=True):
     time: float
     body: Body
     entries: tuple[str, ...] = ()
+    environment: dict[str, str] | None = None  # Pi's, when it has changed. It is never journaled.
 
 
 class Hello(Struct, frozen=True):
