@@ -62,7 +62,11 @@ class Ask(Effect, frozen=True, tag="ask"):
 
 def effects(batch: Batch) -> list[Effect]:
     actions = (_action(decision, batch.state) for decision in batch.decisions)
-    return [*(Notify(plain(notice.text), notice.level) for notice in told(batch)), *filter(None, actions)]
+    # The TUI already shows a refusal of the model's, as its tool's result.
+    of_the_model = isinstance(batch.fact, f.QuestionAnswered) or getattr(batch.fact, "by", None) == "model"
+    shown_twice = of_the_model and batch.decided(d.CommandRefused) and batch.state.host.mode == "tui"
+    news = [] if shown_twice else told(batch)
+    return [*(Notify(plain(notice.text), notice.level) for notice in news), *filter(None, actions)]
 
 
 def told(batch: Batch) -> list[Notice]:

@@ -1,5 +1,6 @@
 """The settings, and how values from files, the environment and flags are laid over the defaults."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, get_type_hints
 
@@ -100,7 +101,7 @@ def checked(value: object, kind: Any, *, strict: bool = True) -> Any:
         return msgspec.convert(value, kind, strict=strict)
     except msgspec.ValidationError:
         described = kind if hasattr(kind, "__metadata__") else kind.__args__[0]
-        shown = msgspec.json.encode(value).decode()[:60]
+        shown = json.dumps(value, ensure_ascii=False)[:60]
         raise BadValueError(f"must be {described.__metadata__[0].description}, not {shown}") from None
 
 

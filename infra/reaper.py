@@ -16,8 +16,8 @@ _WAIT_THEN_SWEEP = 'trap "" HUP INT TERM; groups=$(cat); echo "$groups" | "$@"'
 
 
 def python_module(name: str) -> list[str]:
-    """The command for one of our modules, safe from the project's files and PYTHONPATH."""
-    return [sys.executable, "-E", "-P", "-m", f"pi_dogged.{name}"]
+    """The command for one of our modules, safe from the project's files, PYTHONPATH and the locale."""
+    return [sys.executable, "-E", "-P", "-Xutf8", "-m", f"pi_dogged.{name}"]
 
 
 def unmarked(environment: Mapping[str, str]) -> dict[str, str]:

@@ -27,7 +27,7 @@ def settings_in_force(state: State, stored: Settings, fact: Fact | None) -> Sett
 def question_for(state: State, command: f.CommandReceived) -> str | None:
     """What the user has to agree to before the model's command is carried out."""
     wishes = [wish for wish in (_moved_goalpost(state, command), _first_run(state, command)) if wish]
-    return f"The model wants to {', and to '.join(wishes)}" if wishes else None
+    return "\n".join([*(f"The model wants to {wish}" for wish in wishes), "No answer is a no."]) if wishes else None
 
 
 def refusal(state: State, command: f.CommandReceived, *, asked: bool) -> str:

@@ -93,6 +93,13 @@ def test_checks_run_in_order_in_the_folder_with_pis_path_and_no_stdin(make_world
     assert world.requests == []
 
 
+def test_a_locale_without_unicode_does_no_harm(make_world):
+    world = make_world(env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert "Goal passed" in world.pi("-p", "/gauntlet add thé touch ✓", "/goal go").stderr
+    assert (world.project / "✓").exists()
+    assert [world.dogged(command).returncode for command in ("audit", "replay")] == [0, 0]
+
+
 def test_the_commands_edit_and_list_the_checks(make_world):
     pi = make_world().rpc()
     pi.command("/gauntlet add a true")

@@ -39,7 +39,7 @@ def test_it_passes_installed_or_not_and_sums_up(make_world, installed):
     world.commit_all()
     done = world.dogged(*RUN, "--", "--model", "scripted/spare")
     assert done.returncode == 0, done.stderr
-    for line in ("Outcome       passed", "Files changed fixed (added)", "lost to 1 provider error", "dogged report"):
+    for line in ("Outcome        passed", "Files changed  fixed (added)", "lost to 1 provider error", "dogged report"):
         assert line in done.stdout
     assert "\x1b" not in done.stdout
     assert [request.model for request in world.requests] == ["spare"] * 4

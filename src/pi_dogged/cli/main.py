@@ -1,5 +1,6 @@
 """The `dogged` command. Each subcommand's module is imported only when it is called."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -55,3 +56,5 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="dogged")
 def main() -> None:
     """Keep the Pi coding agent going until the work is really done, and see what happened."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every locale has a ✓.

@@ -69,7 +69,7 @@ class PlainDisplay:
         self._print("")
         for label, text in recap.rows():
             colour = ("red" if recap.failure else COLOURS.get(recap.state.status)) if label == "Outcome" else None
-            self._print(f"{label:<14}{text}", colour)
+            self._print(f"{label:<15}{text}", colour)
 
     def _print(self, text: str, colour: str | None = None) -> None:
         with suppress(OSError):  # Losing the reader is no reason to drop a night's work.

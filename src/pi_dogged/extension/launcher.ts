@@ -8,6 +8,7 @@ import { type Environment, ownEnvironment } from "./python.ts";
 
 export type Child = ChildProcessWithoutNullStreams;
 
+const FEEDER = ["-E", "-P", "-Xutf8", "-m", "pi_dogged.feeder"]; // Deaf to PYTHONPATH, the folder and the locale.
 const SPARE_MS = 60_000; // Pi also loads extensions for commands that open no session.
 
 export class Launcher {
@@ -32,7 +33,7 @@ export class Launcher {
     if (spare?.pid && spare.stdin.writable && spare.exitCode === null && spare.signalCode === null) return spare;
     const env = { ...process.env, PI_CODING_AGENT_DIR: getAgentDir() };
     // Detached, so that Ctrl+C reaches only Pi. The feeder ends when its input does.
-    const child = spawn(this.environment.python, ["-E", "-P", "-m", "pi_dogged.feeder"], { env, detached: true });
+    const child = spawn(this.environment.python, FEEDER, { env, detached: true });
     child.on("error", () => {});
     child.stdin.on("error", () => {}); // "close" follows.
     holdOpen(child, false);

@@ -19,10 +19,10 @@ def database(postgres):
 
 
 @pytest.fixture
-def ann(tmp_path, database):
-    return Machine(tmp_path / "ann", database.url)
+def laptop(tmp_path, database):
+    return Machine(tmp_path / "laptop", database.url)
 
 
 @pytest.fixture
-def bob(tmp_path, database):
-    return Machine(tmp_path / "bob", database.url)
+def desktop(tmp_path, database):
+    return Machine(tmp_path / "desktop", database.url)

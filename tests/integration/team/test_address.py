@@ -67,26 +67,26 @@ def test_options_and_socket_hosts_are_honoured(tmp_path, database):
     assert "SSL was required" in Machine(tmp_path, f"{database.url}?sslmode=require").dogged("sync").stderr
 
 
-def test_reading_needs_only_the_right_to_select(ann, bob, database):
-    ann.write("a/1", opening())
-    ann.sync()
+def test_reading_needs_only_the_right_to_select(laptop, desktop, database):
+    laptop.write("a/1", opening())
+    laptop.sync()
     database.sql("CREATE ROLE reader LOGIN PASSWORD 'p4ss'; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader")
-    bob.env["DOGGED_TEAM_URL"] = database.url.replace(f"team:{PASSWORD}", "reader:p4ss")
-    assert bob.one("sessions", "--team")["session"] == "a"
-    assert bob.one("verify", "--team")["ok"]
+    desktop.env["DOGGED_TEAM_URL"] = database.url.replace(f"team:{PASSWORD}", "reader:p4ss")
+    assert desktop.one("sessions", "--team")["session"] == "a"
+    assert desktop.one("verify", "--team")["ok"]
 
 
-def test_the_documented_grants_let_another_role_push(ann, bob, database):
-    ann.write("a/1", opening())
-    ann.sync()
+def test_the_documented_grants_let_another_role_push(laptop, desktop, database):
+    laptop.write("a/1", opening())
+    laptop.sync()
     database.sql(
         "CREATE ROLE writer LOGIN PASSWORD 'p4ss';"
         "GRANT SELECT, INSERT, UPDATE ON dogged_events, dogged_heads, dogged_format TO writer;"
         "GRANT USAGE, UPDATE ON dogged_events_notification_id_seq TO writer"
     )
-    bob.env["DOGGED_TEAM_URL"] = database.url.replace(f"team:{PASSWORD}", "writer:p4ss")
-    bob.write("b/1", opening())
-    assert bob.sync() == (3, 6)
+    desktop.env["DOGGED_TEAM_URL"] = database.url.replace(f"team:{PASSWORD}", "writer:p4ss")
+    desktop.write("b/1", opening())
+    assert desktop.sync() == (3, 6)
 
 
 @pytest.mark.parametrize("command", [["sync"], ["sessions", "--team"], ["verify", "--team"]])
@@ -95,8 +95,8 @@ def test_without_a_url_the_message_says_what_to_set(tmp_path, command):
     assert (done.exit_code, "DOGGED_TEAM_URL is not set. Set it to" in done.stderr) == (1, True)
 
 
-def test_without_the_extra_the_message_says_what_to_install(ann):
-    _, errors = ann.python("-c", WITHOUT_PSYCOPG, "sync").communicate()
+def test_without_the_extra_the_message_says_what_to_install(laptop):
+    _, errors = laptop.python("-c", WITHOUT_PSYCOPG, "sync").communicate()
     assert (errors.count("\n"), "Install pi-dogged[postgres]" in errors) == (1, True)
 
 

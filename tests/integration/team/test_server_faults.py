@@ -18,12 +18,12 @@ def sessions(machine):
     return sorted(row["session"] for row in machine.json("sessions", "--team"))
 
 
-def test_a_sync_resumes_after_the_server_is_killed_in_the_middle_of_a_batch(ann, database):
-    ann.write("a/1", opening())
-    ann.sync()
-    ann.write("a/1", turns(2497))
+def test_a_sync_resumes_after_the_server_is_killed_in_the_middle_of_a_batch(laptop, database):
+    laptop.write("a/1", opening())
+    laptop.sync()
+    laptop.write("a/1", turns(2497))
     database.sql(STALL_SECOND_BATCH)
-    sync = ann.spawn("sync")
+    sync = laptop.spawn("sync")
     wait_until(lambda: database.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"), "the second batch")
 
     database.server.kill()
@@ -34,21 +34,21 @@ def test_a_sync_resumes_after_the_server_is_killed_in_the_middle_of_a_batch(ann,
     database.server.start()
     database.sql("DROP TRIGGER stall ON dogged_events")
     assert database.count() == 1003
-    assert ann.sync() == (1497, 2497)
-    assert ann.one("verify", "--team")["events"] == 2500
+    assert laptop.sync() == (1497, 2497)
+    assert laptop.one("verify", "--team")["events"] == 2500
 
 
-def test_with_the_server_dead_the_mirror_is_read_if_there_is_one(ann, bob, database):
-    ann.write("a/1", opening())
-    ann.sync()
+def test_with_the_server_dead_the_mirror_is_read_if_there_is_one(laptop, desktop, database):
+    laptop.write("a/1", opening())
+    laptop.sync()
     database.server.kill()
 
-    stale, never = ann.dogged("sessions", "--team", "--json"), bob.dogged("sessions", "--team")
+    stale, never = laptop.dogged("sessions", "--team", "--json"), desktop.dogged("sessions", "--team")
 
     assert (stale.exit_code, stale.stdout.count("Fix it")) == (0, 1)
     assert stale.stderr.startswith("Showing what was pulled before")
     assert (never.exit_code, "cannot be reached" in never.stderr) == (1, True)
-    assert [ann.dogged(*command).exit_code for command in (["sync"], ["verify", "--team"])] == [1, 1]
+    assert [laptop.dogged(*command).exit_code for command in (["sync"], ["verify", "--team"])] == [1, 1]
 
 
 def test_a_frozen_server_is_given_up_on(tmp_path, database, monkeypatch):
@@ -72,55 +72,57 @@ def test_a_frozen_server_is_given_up_on(tmp_path, database, monkeypatch):
         "DELETE FROM dogged_events",
     ],
 )
-def test_an_emptied_database_is_filled_again(ann, database, emptying):
-    ann.write("a/1", opening())
-    ann.sync()
+def test_an_emptied_database_is_filled_again(laptop, database, emptying):
+    laptop.write("a/1", opening())
+    laptop.sync()
     database.sql(emptying)
-    assert ann.sync() == (3, 3)
-    assert ann.one("verify", "--team")["events"] == 3
+    assert laptop.sync() == (3, 3)
+    assert laptop.one("verify", "--team")["events"] == 3
 
 
-def test_a_database_restored_from_a_backup_is_noticed_even_with_the_same_last_event(ann, bob, tmp_path, database):
-    ann.write("a/1", opening())
-    ann.sync()
+def test_a_database_restored_from_a_backup_is_noticed_even_with_the_same_last_event(
+    laptop, desktop, tmp_path, database
+):
+    laptop.write("a/1", opening())
+    laptop.sync()
     backup = database.server.database(copy_of=database)
-    ann.write("lost/1", opening())
-    bob.write("b/1", opening())
-    ann.sync()
-    bob.sync()
-    assert sessions(ann) == ["a", "b", "lost"]
+    laptop.write("lost/1", opening())
+    desktop.write("b/1", opening())
+    laptop.sync()
+    desktop.sync()
+    assert sessions(laptop) == ["a", "b", "lost"]
 
     database.create(copy_of=backup)
-    assert ann.first_problem("--team")[0] == "missing"
+    assert laptop.first_problem("--team")[0] == "missing"
     carl = Machine(tmp_path / "carl", database.url)
     carl.write("c/1", opening())
     carl.sync()
-    bob.sync()
+    desktop.sync()
 
-    assert sessions(ann) == ["a", "b", "c"]
-    assert ann.sync() == (3, 3)
-    assert sessions(bob) == ["a", "b", "c", "lost"]
-
-
-def test_each_database_gets_everything_and_has_a_mirror_of_its_own(ann, bob, database):
-    ann.write("a/1", opening())
-    bob.write("b/1", opening())
-    ann.sync()
-    bob.sync()
-    ann.env["DOGGED_TEAM_URL"] = database.server.database().url
-    assert sessions(ann) == []
-    assert (ann.sync(), sessions(ann)) == ((3, 3), ["a"])
-    ann.env["DOGGED_TEAM_URL"] = database.url
-    assert ann.sync() == (0, 3)
+    assert sessions(laptop) == ["a", "b", "c"]
+    assert laptop.sync() == (3, 3)
+    assert sessions(desktop) == ["a", "b", "c", "lost"]
 
 
-def test_a_newer_format_is_refused(ann, database):
-    ann.write("a/1", opening())
-    ann.sync()
-    ann.write("a/1", turns(1))
+def test_each_database_gets_everything_and_has_a_mirror_of_its_own(laptop, desktop, database):
+    laptop.write("a/1", opening())
+    desktop.write("b/1", opening())
+    laptop.sync()
+    desktop.sync()
+    laptop.env["DOGGED_TEAM_URL"] = database.server.database().url
+    assert sessions(laptop) == []
+    assert (laptop.sync(), sessions(laptop)) == ((3, 3), ["a"])
+    laptop.env["DOGGED_TEAM_URL"] = database.url
+    assert laptop.sync() == (0, 3)
+
+
+def test_a_newer_format_is_refused(laptop, database):
+    laptop.write("a/1", opening())
+    laptop.sync()
+    laptop.write("a/1", turns(1))
     database.sql("UPDATE dogged_format SET version = 2")
     for command in (["sync"], ["sessions", "--team"], ["verify", "--team"]):
-        done = ann.dogged(*command)
+        done = laptop.dogged(*command)
         assert (done.exit_code, "has format 2, newer than" in done.stderr) == (1, True)
     assert database.count() == 3
 
@@ -140,20 +142,20 @@ def test_a_newer_format_is_refused(ann, database):
         ),
     ],
 )
-def test_verify_finds_damage_on_the_server_that_the_mirror_does_not_have(ann, database, damage, named):
-    ann.write("a/1", opening())
-    ann.write("b/1", opening())
-    ann.sync()
+def test_verify_finds_damage_on_the_server_that_the_mirror_does_not_have(laptop, database, damage, named):
+    laptop.write("a/1", opening())
+    laptop.write("b/1", opening())
+    laptop.sync()
     database.sql(damage)
-    assert ann.first_problem("--team") == named
+    assert laptop.first_problem("--team") == named
 
 
-def test_a_damaged_stream_on_the_server_is_left_out_until_it_is_mended(ann, bob, database):
-    ann.write("a/1", opening())
-    ann.write("b/1", opening())
-    ann.sync()
+def test_a_damaged_stream_on_the_server_is_left_out_until_it_is_mended(laptop, desktop, database):
+    laptop.write("a/1", opening())
+    laptop.write("b/1", opening())
+    laptop.sync()
     database.sql("UPDATE dogged_events SET state = state || 'x' WHERE notification_id = 2")
-    done = bob.dogged("audit", "--all", "--team", "--json")
+    done = desktop.dogged("audit", "--all", "--team", "--json")
     assert (done.stdout.count("\n"), "Left out 2 events" in done.stderr) == (4, True)
     database.sql("UPDATE dogged_events SET state = btrim(state, 'x') WHERE notification_id = 2")
-    assert bob.sync() == (0, 2)
+    assert desktop.sync() == (0, 2)

@@ -19,100 +19,100 @@ def tokens_by_session(machine):
     return {row["session"]: row["tokens"] for row in machine.json("sessions", "--team")}
 
 
-def test_one_machine_reads_what_another_pushed_without_taking_it_into_its_own_journal(ann, bob):
-    ann.write("a/1", [*opening(), *turns(300), d.GoalEnded("passed", "all green")])
-    bob.write("b/1", opening("Other"))
-    assert ann.sync() == (304, 304)
+def test_one_machine_reads_what_another_pushed_without_taking_it_into_its_own_journal(laptop, desktop):
+    laptop.write("a/1", [*opening(), *turns(300), d.GoalEnded("passed", "all green")])
+    desktop.write("b/1", opening("Other"))
+    assert laptop.sync() == (304, 304)
 
-    assert bob.one("replay", "a", "--team") == ann.one("replay", "a")
-    assert bob.json("audit", "a", "--team") == ann.json("audit", "a")
-    assert bob.one("totals", "--team")["tokens"] == 3000
-    assert [row["session"] for row in bob.json("sessions")] == ["b"]
-    found = bob.one("verify", "--team")
+    assert desktop.one("replay", "a", "--team") == laptop.one("replay", "a")
+    assert desktop.json("audit", "a", "--team") == laptop.json("audit", "a")
+    assert desktop.one("totals", "--team")["tokens"] == 3000
+    assert [row["session"] for row in desktop.json("sessions")] == ["b"]
+    found = desktop.one("verify", "--team")
     assert (found["events"], found["snapshots"], found["index_checked"]) == (304, 1, True)
 
 
-def test_only_what_is_new_is_sent(ann, database):
-    ann.write("a/1", opening())
-    assert [ann.sync(), ann.sync()] == [(3, 3), (0, 0)]
-    ann.write("a/1", turns(2))
-    assert (ann.sync(), database.count()) == ((2, 2), 5)
+def test_only_what_is_new_is_sent(laptop, database):
+    laptop.write("a/1", opening())
+    assert [laptop.sync(), laptop.sync()] == [(3, 3), (0, 0)]
+    laptop.write("a/1", turns(2))
+    assert (laptop.sync(), database.count()) == ((2, 2), 5)
 
 
-def test_a_sync_with_nothing_new_reads_no_event_and_asks_no_more_for_many_streams(ann, monkeypatch):
+def test_a_sync_with_nothing_new_reads_no_event_and_asks_no_more_for_many_streams(laptop, monkeypatch):
     def idle_round_trips():
         trips, wait = [], connection._ImpatientConnection.wait
         with monkeypatch.context() as patch:
             patch.setattr(connection._ImpatientConnection, "wait", lambda *a, **k: trips.append(1) or wait(*a, **k))
             patch.setattr(codec, "hash_of", lambda _: pytest.fail("an old event was read"))
-            assert ann.sync() == (0, 0)
+            assert laptop.sync() == (0, 0)
         return len(trips)
 
-    ann.write("a/1", opening())
-    ann.sync()
+    laptop.write("a/1", opening())
+    laptop.sync()
     with_one_stream = idle_round_trips()
     for number in range(30):
-        ann.write(f"s{number}/1", opening())
-    ann.sync()
+        laptop.write(f"s{number}/1", opening())
+    laptop.sync()
     assert idle_round_trips() == with_one_stream
 
 
-def test_every_string_is_masked_before_it_leaves_and_the_copy_still_verifies(ann, database):
+def test_every_string_is_masked_before_it_leaves_and_the_copy_still_verifies(laptop, database):
     check = Check("api", f"curl -H 'x-api-key: {KEY}' localhost")
     carried = Branch(True, (check,), goal=Goal("g1", f"Use {KEY}", pins={KEY: "manifest"}))
-    ann.write("a/1", [*opening(f"Use {KEY}"), d.CheckAdded(check), d.GoalEnded("stopped", f"lost {KEY}")])
-    ann.write("a/2", [f.SettingsLoaded(Settings(notify_command=f"TOKEN={KEY} tell"))], at=START + 9)
-    ann.sync()
-    ann.write("a/2", [f.BranchEntered("resume", carried)], at=START + 9)
-    ann.sync()
+    laptop.write("a/1", [*opening(f"Use {KEY}"), d.CheckAdded(check), d.GoalEnded("stopped", f"lost {KEY}")])
+    laptop.write("a/2", [f.SettingsLoaded(Settings(notify_command=f"TOKEN={KEY} tell"))], at=START + 9)
+    laptop.sync()
+    laptop.write("a/2", [f.BranchEntered("resume", carried)], at=START + 9)
+    laptop.sync()
 
     held = b"".join(state for (state,) in database.sql("SELECT state FROM dogged_events"))
     assert (b"Ab1" in held, held.count(b"[masked]")) == (False, 7)
-    assert ann.one("replay", "--team")["goal"] == "Use [masked]"
-    assert ann.one("replay")["goal"] == f"Use {KEY}"
-    assert ann.one("verify", "--team")["ok"]
+    assert laptop.one("replay", "--team")["goal"] == "Use [masked]"
+    assert laptop.one("replay")["goal"] == f"Use {KEY}"
+    assert laptop.one("verify", "--team")["ok"]
 
 
-def test_a_broken_local_chain_is_held_back_and_other_streams_go(ann, database):
-    ann.write("a/1", [*opening(), *turns(2)])
-    ann.write("b/1", opening())
-    ann.sql("UPDATE stored_events SET state = replace(state, 'Fix it', 'Nix it') WHERE rowid = 3")
-    done = ann.dogged("sync", "--json")
+def test_a_broken_local_chain_is_held_back_and_other_streams_go(laptop, database):
+    laptop.write("a/1", [*opening(), *turns(2)])
+    laptop.write("b/1", opening())
+    laptop.sql("UPDATE stored_events SET state = replace(state, 'Fix it', 'Nix it') WHERE rowid = 3")
+    done = laptop.dogged("sync", "--json")
     assert (done.exit_code, json.loads(done.stdout)["held"], database.count()) == (1, 3, 5)
     assert "a/1 is not pushed past version 2: its chain is broken" in done.stderr
 
 
-def test_a_stream_that_went_two_ways_in_copies_of_a_journal_is_not_spliced(ann, bob):
-    ann.write("a/1", opening())
-    shutil.copytree(ann.home.root, bob.home.root)
-    ann.write("a/1", turns(1))
-    bob.write("a/1", turns(2), at=START + 50)
-    ann.sync()
-    assert bob.one("sync", code=1)["pushed"] == 0
-    assert ann.one("verify", "--team")["events"] == 4
+def test_a_stream_that_went_two_ways_in_copies_of_a_journal_is_not_spliced(laptop, desktop):
+    laptop.write("a/1", opening())
+    shutil.copytree(laptop.home.root, desktop.home.root)
+    laptop.write("a/1", turns(1))
+    desktop.write("a/1", turns(2), at=START + 50)
+    laptop.sync()
+    assert desktop.one("sync", code=1)["pushed"] == 0
+    assert laptop.one("verify", "--team")["events"] == 4
 
 
 @pytest.mark.parametrize("page", [2, 1000])
 @pytest.mark.parametrize("read_between", [False, True])
-def test_a_session_continued_on_two_machines_reads_as_it_happened(ann, bob, monkeypatch, page, read_between):
+def test_a_session_continued_on_two_machines_reads_as_it_happened(laptop, desktop, monkeypatch, page, read_between):
     monkeypatch.setattr(server, "PAGE", page)
     resumed = f.BranchEntered("resume", Branch(goal=Goal("g1", "Fix it")))
-    ann.write("s/ann", [*opening(), *turns(2)])
-    bob.write("s/bob", [f.SessionOpened(cwd="/bob"), resumed, *turns(3)], at=START + 10)
-    ann.write("s/ann", turns(2), at=START + 7)  # While Bob is at work on it too.
-    bob.write("s/bob", [d.GoalEnded("passed", "")], at=START + 20)
-    bob.write("other/1", opening(), at=START + 30)
-    bob.sync()
+    laptop.write("s/laptop", [*opening(), *turns(2)])
+    desktop.write("s/desktop", [f.SessionOpened(cwd="/desktop"), resumed, *turns(3)], at=START + 10)
+    laptop.write("s/laptop", turns(2), at=START + 7)  # While the desktop is at work on it too.
+    desktop.write("s/desktop", [d.GoalEnded("passed", "")], at=START + 20)
+    desktop.write("other/1", opening(), at=START + 30)
+    desktop.sync()
     if read_between:
-        assert tokens_by_session(bob) == {"s": 30, "other": 0}
-    ann.sync()
+        assert tokens_by_session(desktop) == {"s": 30, "other": 0}
+    laptop.sync()
 
-    for machine in (ann, bob):
+    for machine in (laptop, desktop):
         told = machine.json("audit", "s", "--team")
         assert len(told) == 13
         assert told == sorted(told, key=lambda event: event["time"])
         row = machine.json("sessions", "--team")[1]
-        assert (row["status"], row["tokens"], row["cwd"]) == ("passed", 70, "/bob")
+        assert (row["status"], row["tokens"], row["cwd"]) == ("passed", 70, "/desktop")
         assert machine.one("replay", "s", "--team", "--at", "e3")["tokens"] == 10
         assert machine.one("verify", "--team")["ok"]
 
@@ -137,14 +137,14 @@ def test_many_machines_and_processes_sync_at_once_into_an_empty_database(tmp_pat
     assert machines[1].one("verify", "--team")["ok"]
 
 
-def test_following_shows_what_another_machine_pushes(ann, bob):
-    ann.write("a/1", opening())
-    ann.sync()
-    with bob.spawn("audit", "--all", "--team", "--follow", "--json") as following:
+def test_following_shows_what_another_machine_pushes(laptop, desktop):
+    laptop.write("a/1", opening())
+    laptop.sync()
+    with desktop.spawn("audit", "--all", "--team", "--follow", "--json") as following:
         try:
             assert [json.loads(following.stdout.readline())["position"] for _ in range(3)] == [1, 2, 3]
-            ann.write("a/1", [d.GoalPaused("Esc")])
-            ann.sync()
+            laptop.write("a/1", [d.GoalPaused("Esc")])
+            laptop.sync()
             assert json.loads(following.stdout.readline())["type"] == "goal.paused"
         finally:
             following.kill()

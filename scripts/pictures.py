@@ -1,0 +1,47 @@
+"""The docs' two pictures: a real run of the demo, and the report of a made-up night."""
+
+import io
+import os
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+from rich.console import Console
+from rich.terminal_theme import MONOKAI
+from rich.text import Text
+
+from pi_dogged.infra.journal.store import Journal
+from rig import nights
+from rig.world import DOGGED, World
+
+DOCS = Path(__file__).parents[1] / "docs"
+TERMINAL = (
+    '<meta charset="utf-8"><pre style="margin:0;padding:20px;width:max-content;color:{foreground};'
+    "background:{background};font:14px/1.35 'DejaVu Sans Mono',Menlo,monospace\">{code}</pre>"
+)
+
+
+def draw_demo(world: World, page: Page) -> None:
+    terminal = world.tui(*DOGGED, "demo")
+    terminal.await_text("ended 0")
+    screen = terminal.screen("-e", "-J", "-S", "-").partition("$ dogged replay")[0]
+    console = Console(record=True, width=110, file=io.StringIO())
+    text = Text.from_ansi(f"$ dogged demo\n{screen}")
+    text.rstrip()
+    console.print(text)
+    page.set_content(console.export_html(theme=MONOKAI, code_format=TERMINAL, inline_styles=True))
+    page.locator("pre").screenshot(path=DOCS / "demo.png")
+
+
+def draw_report(world: World, page: Page) -> None:
+    with Journal(world.home.journal) as journal:
+        nights.night(journal)
+    world.dogged("report", "-o", "report.html").check_returncode()
+    page.goto((world.project / "report.html").as_uri())
+    page.screenshot(path=DOCS / "report.png")
+
+
+with tempfile.TemporaryDirectory() as scratch, World(scratch, [], install=False) as world, sync_playwright() as driver:
+    browser = driver.chromium.launch(executable_path=os.environ["CHROMIUM"])
+    for draw in (draw_demo, draw_report):
+        draw(world, browser.new_page(viewport={"width": 1100, "height": 1560}))
