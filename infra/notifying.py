@@ -8,7 +8,7 @@ import msgspec
 from pi_dogged.domain.facts import NotificationFinished
 from pi_dogged.domain.masking import mask
 from pi_dogged.domain.output.plain import plain
-from pi_dogged.domain.state import State
+from pi_dogged.domain.state import FAILED_EXIT_CODE, State
 from pi_dogged.domain.texts.units import shorten
 from pi_dogged.infra.reaper import Reaper
 from pi_dogged.infra.shell import Cancellation, run_shell
@@ -17,7 +17,9 @@ from pi_dogged.projections.outcome import outcome
 TIMEOUT_S = 10
 
 
-def notify(state: State, reaper: Reaper) -> NotificationFinished:
+def notify(state: State, reaper: Reaper, failure: str | None = None) -> NotificationFinished:
+    """`failure`: why `dogged run` gave up, whatever the loop's own status."""
+    told = outcome(state) | ({"exit_code": FAILED_EXIT_CODE, "failure": failure} if failure else {})
     said = bytearray()
 
     def keep_start(chunk: bytes) -> None:
@@ -25,7 +27,7 @@ def notify(state: State, reaper: Reaper) -> NotificationFinished:
 
     try:
         with tempfile.TemporaryFile() as stdin:  # A pipe would block on a command that does not read.
-            stdin.write(msgspec.json.encode(outcome(state)) + b"\n")
+            stdin.write(msgspec.json.encode(told) + b"\n")
             stdin.seek(0)
             end = run_shell(
                 state.settings.notify_command or "",

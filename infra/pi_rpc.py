@@ -63,7 +63,10 @@ class PiProcess:
     @property
     def fate(self) -> str:
         code = self._process.returncode or 0
-        return f"Pi was killed by {signal.Signals(-code).name}" if code < 0 else f"Pi exited with code {code}"
+        if code >= 0:
+            return f"Pi exited with code {code}"
+        names = {known.value: known.name for known in signal.Signals}
+        return f"Pi was killed by {names.get(-code, f'signal {-code}')}"
 
     @property
     def last_words(self) -> str:

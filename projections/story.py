@@ -88,7 +88,8 @@ def _goal(event: Event) -> str | None:
         case d.GoalEnded():
             return ending(event)
         case d.ContinuationSent(kind="report"):
-            return f"Sent the model back to work (iteration {event.number}); {event.reason}"
+            context = ", with a fresh context" if event.fresh_context else ""
+            return f"Sent the model back to work (iteration {event.number}{context}); {event.reason}"
         case d.CommandRefused():
             return event.reason
         case d.QuestionAsked():

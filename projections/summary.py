@@ -7,9 +7,11 @@ counts shared history once.
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pi_dogged.domain import decisions as d
 from pi_dogged.domain import facts as f
+from pi_dogged.domain.branch import Wait
 from pi_dogged.domain.events import Record
 
 
@@ -35,6 +37,7 @@ class Turn(Struct):
 
     started: float
     error: str | None = None
+    until: float | None = None  # The planned end of the wait that follows it.
 
 
 class Summary(Struct):
@@ -49,7 +52,6 @@ class Summary(Struct):
     tokens: int = 0
     cost: float = 0
     retries: int = 0
-    reports: int = 0
     errors: dict[str, ErrorTally] = {}
     checks: dict[str, CheckTally] = {}
     commands: dict[str, str] = {}  # The one that each check last ran.
@@ -86,16 +88,16 @@ def add(summary: Summary, record: Record) -> None:
         case f.SessionOpened():
             summary.cwd, summary.file = event.cwd or summary.cwd, event.file or summary.file
             summary.parent = event.parent or summary.parent
-        case f.CommandReceived():
+        case f.CommandReceived(by="user" | "model") | d.GoalStarted():  # A run may yet be refused.
             summary.used = True
         case d.ErrorClassified():
-            provider = event.model.partition("/")[0] or "unknown"
-            key = f"{provider} {event.kind}"
-            summary.errors.setdefault(key, ErrorTally(provider, event.kind)).errors += 1
+            key = _error_key(summary, event.model, event.kind)
+            summary.errors[key].errors += 1
             summary.turns.setdefault(record.stream, Turn(record.time)).error = key
+        case d.WaitStarted():
+            _start_wait(summary, record, event.wait)
         case d.ContinuationSent():
             summary.retries += event.kind == "retry"
-            summary.reports += event.kind == "report"
         case f.CheckFinished(result=result):
             summary.commands[result.name] = result.command
             tally = _check(summary, result.name)
@@ -107,6 +109,33 @@ def add(summary: Summary, record: Record) -> None:
             _check(summary, event.name).flakes += 1
 
 
+def as_of(summary: Summary, now: float) -> Summary:
+    """With the time that waits still open have lost so far."""
+    errors = {key: replace(tally) for key, tally in summary.errors.items()}
+    for turn in summary.turns.values():
+        if turn.error and turn.until:
+            _lose(errors[turn.error], min(now, turn.until) - turn.started)
+    return replace(summary, errors=errors, turns={})
+
+
+def _error_key(summary: Summary, model: str, kind: str) -> str:
+    provider = model.partition("/")[0] or "unknown"
+    key = f"{provider} {kind}"
+    summary.errors.setdefault(key, ErrorTally(provider, kind))
+    return key
+
+
+def _start_wait(summary: Summary, record: Record, wait: Wait) -> None:
+    """After a crash a new stream takes the wait up, with no turn of its own. The old one may never have closed."""
+    turns = summary.turns
+    if record.stream not in turns:
+        crashed = next((stream for stream, turn in turns.items() if turn.until == wait.until), None)
+        turns[record.stream] = (
+            turns.pop(crashed) if crashed else Turn(record.time, _error_key(summary, wait.model, wait.kind))
+        )
+    turns[record.stream].until = wait.until
+
+
 def _check(summary: Summary, name: str) -> CheckTally:
     command = summary.commands.get(name, "")
     return summary.checks.setdefault(f"{name}\n{command}", CheckTally(name, command))
@@ -114,5 +143,8 @@ def _check(summary: Summary, name: str) -> CheckTally:
 
 def _close_turn(summary: Summary, record: Record) -> None:
     if (turn := summary.turns.pop(record.stream, None)) and turn.error:
-        tally = summary.errors[turn.error]
-        tally.seconds_lost = round(tally.seconds_lost + max(0, record.time - turn.started), 3)
+        _lose(summary.errors[turn.error], record.time - turn.started)
+
+
+def _lose(tally: ErrorTally, seconds: float) -> None:
+    tally.seconds_lost = round(tally.seconds_lost + max(0, seconds), 3)

@@ -4,13 +4,14 @@ It stops at the first decision that would have differed: what the model and the 
 after that was never recorded.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pi_dogged.domain import decisions as d
 from pi_dogged.domain import facts as f
+from pi_dogged.domain.branch import Ending
 from pi_dogged.domain.decide import decide, next_deadline
 from pi_dogged.domain.events import Decision, Event, Fact, Record
 from pi_dogged.domain.evolve import apply, evolve
@@ -34,6 +35,25 @@ class Divergence(Struct, frozen=True):
     instead: tuple[Event, ...]
     state: State
     saved: Saving | None  # Only if the work would have ended there.
+    real_ending: Ending | None = None  # What the saving would have given up, if the goal went on to end otherwise.
+
+    @property
+    def unrecorded_fallback(self) -> str | None:
+        """A model that would have been turned to, though nobody asked Pi whether it could use it."""
+        known = self.at.event.windows if isinstance(self.at.event, f.AgentStopped) else None
+        waits = (event.wait for event in self.instead if isinstance(event, d.WaitStarted))
+        models = (wait.model for wait in waits if wait.source == "fallback")
+        return next((model for model in models if known is not None and model not in known), None)
+
+
+def has_imports(records: Iterable[Record]) -> bool:
+    """Pi's files hold neither its stops nor the checks' runs, which most decisions are made on."""
+    return any(isinstance(record.event, f.SessionOpened) and record.event.mode == "import" for record in records)
+
+
+def has_goal(records: Iterable[Record]) -> bool:
+    events = (record.event for record in records)
+    return any(isinstance(e, d.GoalStarted) or (isinstance(e, f.BranchEntered) and e.branch.goal) for e in events)
 
 
 def first_divergence(records: Iterable[Record], change: Callable[[Settings], Settings]) -> Divergence | None:
@@ -66,7 +86,7 @@ def _compare(record: Record, state: State, changed: Callable[[State], State]) ->
     """Against today's rules under the recorded settings, so that only the settings can make a difference."""
     assert isinstance(record.event, Fact)
     actual, instead = decide(state, record.event), decide(changed(state), record.event)
-    if _gist(actual) == _gist(instead):
+    if [*map(_gist, actual)] == [*map(_gist, instead)]:
         return None
     state = changed(state)
     for decision in instead:
@@ -74,9 +94,11 @@ def _compare(record: Record, state: State, changed: Callable[[State], State]) ->
     return Divergence(record, tuple(actual), tuple(instead), state, None)
 
 
-def _gist(decisions: Sequence[Decision]) -> list[object]:
-    """The same ending for a reason that quotes another limit is the same decision."""
-    return [decision.status if isinstance(decision, d.GoalEnded) else decision for decision in decisions]
+def _gist(decision: Decision) -> object:
+    """The same ending or refusal for a reason that quotes another limit is the same decision."""
+    if isinstance(decision, d.GoalEnded | d.CommandRefused | d.RetryDeclined):
+        return replace(decision, reason="")
+    return decision
 
 
 def _timeout(before: State, changed: State, record: Record) -> Divergence | None:
@@ -105,14 +127,17 @@ def _with_saving(found: Divergence, states: dict[str, State], record: Record, re
 
     if found.at.event is not record.event:  # The recorded fact came after the moment, so it is saved too.
         _count(saved, record, record.time - time)
+    ending = None
     for later in rest:
         before = states.get(later.stream) or State()
         states[later.stream] = evolve(before, later)
         if goes_on(before, later.stream):
             _count(saved, later, later.time - before.time)
+            if isinstance(later.event, d.GoalEnded):
+                ending = later.event.status
         elif not with_goal and later.stream == record.stream:
             break
-    return replace(found, saved=saved)
+    return replace(found, saved=saved, real_ending=None if ending == found.state.status else ending)
 
 
 def _count(saved: Saving, record: Record, seconds: float) -> None:

@@ -6,10 +6,10 @@ is missing, damaged or of another journal.
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 from eventsourcing.persistence import PersistenceError, Tracking
@@ -26,7 +26,7 @@ from pi_dogged.projections import summary
 from pi_dogged.projections.branches import entry_places
 from pi_dogged.projections.summary import Summary
 
-_NAME = "sessions/2"  # Count up whenever a row's meaning changes: the index is then rebuilt.
+_NAME = "sessions/3"  # Count up whenever a row's meaning changes: the index is then rebuilt.
 _BATCH = 5000
 _PATIENCE_S = 600  # Another process may be rebuilding it.
 _TABLES = (
@@ -37,6 +37,16 @@ _TABLES = (
     " PRIMARY KEY (session, entry)) WITHOUT ROWID",
     "CREATE TABLE IF NOT EXISTS last_read (name TEXT PRIMARY KEY, hash TEXT)",
 )
+
+
+_T = TypeVar("_T")
+
+
+class _OtherJournalError(Exception):
+    pass
+
+
+_DAMAGE = (PersistenceError, sqlite3.Error, msgspec.MsgspecError, UnicodeDecodeError, _OtherJournalError)
 
 
 class SessionRow(msgspec.Struct):
@@ -74,6 +84,10 @@ class _Recorder(SQLiteTrackingRecorder):
             cursor.execute(query, parameters)
             return list(cursor.fetchall())
 
+    def rows(self, condition: str, *parameters: object) -> list[SessionRow]:
+        found = self.select(f"SELECT CAST(IFNULL(row, '') AS BLOB) FROM sessions WHERE {condition}", *parameters)
+        return [msgspec.json.decode(row, type=SessionRow) for (row,) in found]
+
 
 class Index:
     """Up to date with `journal` when opened, and after each `catch_up`."""
@@ -94,7 +108,7 @@ class Index:
         with explained(self.path), locked(self.path.with_suffix(".lock"), patience_s=_PATIENCE_S):
             try:
                 self._read_on()
-            except (PersistenceError, sqlite3.Error, msgspec.MsgspecError, _OtherJournalError):
+            except _DAMAGE:
                 self._start_over()
                 self._read_on()
 
@@ -110,13 +124,13 @@ class Index:
 
     def most_recent(self, cwd: str) -> SessionRow | None:
         """This folder's, else any. One that Pi only opened and closed comes last."""
+        cwd = cwd.encode(errors="replace").decode()  # A folder's name need not be UTF-8.
         return next(iter(self._rows("1 ORDER BY used DESC, cwd = ? DESC, updated DESC LIMIT 1", cwd)), None)
 
     def places(self, session: str, prefix: str) -> dict[str, Place]:
         """Of the session's entries whose ids start so: a few at most."""
         query = "SELECT entry, stream, version FROM places WHERE session = ? AND entry >= ? AND entry < ? LIMIT 10"
-        with explained(self.path):
-            found = self._recorder.select(query, session, prefix, prefix + "\U0010ffff")
+        found = self._select(query, session, prefix, prefix + "\U0010ffff")
         return {entry: Place(stream, version) for entry, stream, version in found}
 
     def places_of(self, sessions: Sequence[str], entries: Sequence[str]) -> dict[str, Place]:
@@ -125,8 +139,7 @@ class Index:
             "SELECT entry, stream, version FROM json_each(?) AS s CROSS JOIN json_each(?) AS e"
             " CROSS JOIN places ON session = s.value AND entry = e.value ORDER BY s.key DESC"
         )
-        with explained(self.path):
-            found = self._recorder.select(query, json.dumps(sessions), json.dumps(entries))
+        found = self._select(query, json.dumps(sessions), json.dumps(entries))
         return {entry: Place(stream, version) for entry, stream, version in found}
 
     def family(self, session: str) -> list[str]:
@@ -135,16 +148,26 @@ class Index:
             "WITH RECURSIVE family(name) AS (VALUES (?) UNION SELECT relative FROM kin JOIN family ON session = name)"
             " SELECT name FROM family"
         )
-        with explained(self.path):
-            return [name for (name,) in self._recorder.select(query, session)]
+        return [name for (name,) in self._select(query, session)]
 
     def state(self, row: SessionRow) -> State:
         return self.journal.state_at(row.head) if row.head else State(session=row.summary.session)
 
     def _rows(self, condition: str, *parameters: object) -> list[SessionRow]:
-        with explained(self.path):
-            found = self._recorder.select(f"SELECT row FROM sessions WHERE {condition}", *parameters)
-        return [msgspec.json.decode(row, type=SessionRow) for (row,) in found]
+        return self._mending(lambda: self._recorder.rows(condition, *parameters))
+
+    def _select(self, query: str, *parameters: object) -> list[Any]:
+        return self._mending(lambda: self._recorder.select(query, *parameters))
+
+    def _mending(self, read: Callable[[], _T]) -> _T:
+        """Damage may show only when its page or row is read."""
+        try:
+            return read()
+        except _DAMAGE:
+            with explained(self.path), locked(self.path.with_suffix(".lock"), patience_s=_PATIENCE_S):
+                self._start_over()
+                self._read_on()
+                return read()
 
     def _read_on(self) -> None:
         self._recorder.create_table()
@@ -158,7 +181,9 @@ class Index:
             for record in batch:
                 session = record.session
                 if session not in rows:
-                    rows[session] = self.session(session) or SessionRow(Summary(session))
+                    rows[session] = next(
+                        iter(self._recorder.rows("session = ?", session)), SessionRow(Summary(session))
+                    )
                 summary.add(rows[session].summary, record)
             self._recorder.save([*map(self._with_head, rows.values())], batch, self._hash_at(batch[-1].position))
 
@@ -182,7 +207,3 @@ class Index:
 
 def index_path(journal: Journal) -> Path:
     return journal.path.with_suffix(".index.sqlite3")
-
-
-class _OtherJournalError(Exception):
-    pass

@@ -6,7 +6,7 @@ import time
 from msgspec.structs import replace
 
 from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Place
+from pi_dogged.domain.events import Fact, Place
 from pi_dogged.domain.state import State
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
@@ -19,3 +19,9 @@ def carry_on_from(journal: Journal, place: Place, state: State) -> StreamWriter:
     writer.write(f.SettingsLoaded(state.settings), now)
     writer.write(f.BranchEntered("cli", state.branch, place, leaf=state.run.leaf, model=state.run.model), now)
     return writer
+
+
+def record_offline(journal: Journal, place: Place, state: State, fact: Fact) -> None:
+    writer = carry_on_from(journal, place, state)
+    writer.observe(fact, time.time())
+    writer.commit()

@@ -1,4 +1,4 @@
-"""Whether a running Pi is journaling a session, and so may have written entries that are still on their way."""
+"""Whether a running Pi has a session open, or is at work in it. After a power cut the journal alone says so."""
 
 import time
 from contextlib import suppress
@@ -7,6 +7,7 @@ import psutil
 
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.events import Place, Record
+from pi_dogged.domain.state import State
 from pi_dogged.infra.home import Home
 from pi_dogged.infra.journal.store import Journal
 
@@ -17,6 +18,17 @@ _CLOCK_SLACK_S = 5
 
 def has_open_stream(journal: Journal, session: str) -> bool:
     return any(_is_open(journal, head) for head in journal.heads(session))
+
+
+def pi_at_work(journal: Journal, session: str) -> f.SessionOpened | None:
+    """The Pi that is running a loop or a turn there. One that merely has the session open is not at work."""
+    states = (journal.state_at(head) for head in journal.heads(session) if _is_open(journal, head))
+    return next((state.host for state in states if state.live_goal or state.run.phase != "idle"), None)
+
+
+def is_abandoned(journal: Journal, state: State) -> bool:
+    """The loop is live in the journal, but its Pi is gone."""
+    return bool(state.live_goal and state.host.pid) and not pi_at_work(journal, state.session)
 
 
 def await_starting_feeders(journal: Journal) -> None:

@@ -20,6 +20,10 @@ class TeamError(DoggedError):
     """Its text never holds the password."""
 
 
+class NoTeamError(TeamError):
+    """None is named, which is bad usage."""
+
+
 class ServerError(TeamError):
     """The server cannot be reached, or did not do as asked."""
 
@@ -27,7 +31,7 @@ class ServerError(TeamError):
 def find_team(home: Home) -> "Team":
     url = os.environ.get(VARIABLE, "").strip()
     if not url:
-        raise TeamError(f"{VARIABLE} is not set. Set it to the team's PostgreSQL database: {EXAMPLE}")
+        raise NoTeamError(f"{VARIABLE} is not set. Set it to the team's PostgreSQL database: {EXAMPLE}")
     try:
         from pi_dogged.infra.team.team import Team
     except ImportError as error:

@@ -1,6 +1,10 @@
 import json
 import os
+import resource
+import shlex
+import shutil
 import signal
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -15,6 +19,12 @@ ASKS = """
 export default function (pi) {
   pi.on("session_start", (_, ctx) => ctx.ui.confirm("At the start?", ""));
   pi.on("tool_call", async (_, ctx) => void (await ctx.ui.select("Which?", ["a", "b"])));
+}
+"""
+HOLDS_THE_START = """
+import { existsSync } from "node:fs";
+export default async function () {
+  while (!existsSync("go")) await new Promise((resolve) => setTimeout(resolve, 20));
 }
 """
 DIES = """
@@ -65,6 +75,8 @@ def test_json_ends_on_the_line_that_replay_gives(make_world):
         ["--max-tokens", "1.5"],
         ["--max-cost", "nan"],
         ["--max-time", "0s"],
+        ["--max-time", "1h30"],
+        ["--set", "notifyCommand=\udcff"],
         ["--check", "no name"],
         ["--check", "empty="],
         ["--check", "tests=twice"],
@@ -73,7 +85,7 @@ def test_json_ends_on_the_line_that_replay_gives(make_world):
         ["--junit", "/dev/null/report.xml"],
         ["--", "--mode", "json"],
     ],
-    ids=" ".join,
+    ids=lambda flags: ascii(" ".join(flags)),
 )
 def test_a_bad_flag_exits_2_and_is_named(make_world, flags):
     world = make_world()
@@ -152,7 +164,9 @@ def test_a_pi_that_keeps_dying_ends_the_run_with_its_own_error(make_world):
     done = world.dogged(*RUN, "--", "-e", world.write("../dies.ts", DIES))
     assert done.returncode == 1
     assert "Pi exited with code 9.\nout of cheese" in done.stderr
-    assert world.replay()["status"] == json.loads((world.project / "told").read_text())["status"] == "paused"
+    told = json.loads((world.project / "told").read_text())
+    assert (world.replay()["status"], told["status"], told["exit_code"]) == ("paused", "paused", 1)
+    assert told["failure"].startswith("Pi died 6 times")
 
 
 def test_a_pi_that_will_not_start_says_why(make_world):
@@ -197,6 +211,8 @@ def test_resume_after_everything_was_killed_at_once_keeps_the_wait(make_world):
             getattr(process, step)()
     world.await_no_process()
     assert world.replay()["status"] == "waiting"
+    hint = f"To carry on: dogged run --resume {world.replay()['session']}"
+    assert [hint in world.dogged(command).stdout for command in ("sessions", "replay")] == [True, True]
     assert world.dogged("run", "--resume").returncode == 0
     assert world.requests[1].received - world.requests[0].received >= 5
 
@@ -227,6 +243,110 @@ def test_a_second_runner_on_a_session_is_refused(make_world):
     assert (done.returncode, len(world.requests)) == (2, 1)
     assert "already working" in done.stderr
     assert "Pause it first" in world.dogged("restore").stderr
+    assert "is gone" not in world.dogged("sessions").stdout
+
+
+def test_resume_is_refused_while_a_pi_runs_the_loop_but_not_while_one_only_has_it_open(make_world):
+    world = make_world(hang(), FIX, say())
+    pi = world.spawn("pi", "-p", "/gauntlet add t test -f fixed", "/goal g")
+    world.await_requests(1)
+    refused = world.dogged("run", "--resume")
+    assert (refused.returncode, f"pid {pi.pid}" in refused.stderr, len(world.requests)) == (2, True, 1)
+    pi.kill()
+    world.await_no_process()
+    world.rpc("--continue")
+    world.await_event("branch.entered", 2)
+    assert world.dogged("run", "--resume").returncode == 0
+
+
+def test_new_checks_on_a_passed_goal_replace_the_old_and_are_run(make_world):
+    world = make_world(FIX, say())
+    assert world.dogged(*RUN).returncode == 0
+    assert world.dogged("run", "--resume", "--check", "lint=false", "--max-iterations", "1").returncode == 3
+    assert [(check["name"], check["exit_code"]) for check in world.replay()["checks"]] == [("lint", 1)]
+
+
+def test_a_refused_run_leaves_no_old_junit_and_hides_no_session(make_world):
+    world = make_world(say(), say(), FIX, say())
+    world.dogged(*RUN, "--max-iterations", "1", "--junit", "j.xml")
+    assert "-- --approve" in world.dogged("run", "oops", "--junit", "j.xml").stderr
+    assert ((world.project / "j.xml").exists(), world.replay()["goal"]) == (False, "the goal")
+    world.pi("-p", "/watchdog")
+    assert world.dogged("run", "--resume", "--max-iterations", "2").returncode == 0
+
+
+def test_restore_from_another_folder_needs_the_session_named(make_world):
+    world = make_world(FIX, say())
+    world.commit_all()
+    assert f"in {world.project}" in world.dogged(*RUN).stdout
+    refused = world.dogged("restore", "0", cwd=world.root)
+    assert (refused.returncode, (world.project / "fixed").exists()) == (2, True)
+    assert f"changed in {world.project}" in world.dogged("restore", world.replay()["session"], "0", cwd="/").stdout
+    (world.project / "inner").mkdir()
+    assert world.dogged("restore", "--undo", cwd=world.project / "inner").returncode == 0
+    assert (world.project / "fixed").exists()
+
+
+def test_stalls_that_never_reach_the_checks_end_the_run(make_world):
+    world = make_world(hang())
+    impatient = (
+        "from pi_dogged.domain.rules import supervision; supervision.INTERRUPTIONS_WITHOUT_VERDICT = 3;"
+        "import pi_dogged.cli.__main__"
+    )
+    done = world.run(sys.executable, "-c", impatient, *RUN, "--stall", "1s")
+    assert (done.returncode, world.replay()["status"]) == (1, "paused")
+    assert "interrupted 3 times without reaching the checks" in done.stderr
+
+
+def test_output_that_nobody_reads_holds_up_neither_a_stall_nor_a_signal(make_world):
+    world = make_world(hang())
+    unread, full = os.pipe()
+    os.set_blocking(full, False)
+    os.write(full, bytes(2**20))
+    os.set_blocking(full, True)
+    run = world.spawn(*DOGGED, *RUN, "--json", "--stall", "2s", "--junit", "j.xml", stdout=full, stderr=full)
+    world.await_requests(2)
+    run.terminate()
+    assert (run.wait(60), (world.project / "j.xml").exists()) == (7, True)
+    os.close(unread)
+    os.close(full)
+
+
+def test_a_full_disk_still_ends_with_the_outcome_junit_and_notification(make_world):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
+
+    world = make_world(env={"PI_GAUNTLET_STUCK_AFTER": "0", "PI_GAUNTLET_NOTIFY_COMMAND": "cat > told"})
+    done = world.dogged(*RUN, "--json", "--junit", "j.xml", "--max-iterations", "500", preexec_fn=limit_files)
+    last = json.loads(done.stdout.splitlines()[-1])
+    assert done.returncode == last["exit_code"] == json.loads((world.project / "told").read_text())["exit_code"] == 1
+    assert ElementTree.parse(world.project / "j.xml").find(".//failure") is not None
+    assert world.processes() == []
+
+
+def test_the_next_command_raises_every_spent_limit_and_finds_the_agent_folder(make_world):
+    world = make_world(say(), say(), FIX, say())
+    other = shutil.copytree(world.home.agent, world.root / "other agent")
+    done = world.dogged(*RUN, "--max-iterations", "1", "--max-tokens", "200", "--json", "--", "--agent-dir", other)
+    variable, _, *arguments = shlex.split(json.loads(done.stdout.splitlines()[-1])["next"])
+    assert (variable, arguments[3:]) == (
+        f"PI_CODING_AGENT_DIR={other}",
+        ["--max-iterations", "2", "--max-tokens", "400"],
+    )
+    assert world.run("env", variable, *DOGGED, *arguments).returncode == 0
+
+
+def test_ctrl_c_while_pi_starts_is_a_pause_that_can_be_resumed(make_world):
+    world = make_world(FIX, say())
+    run = world.spawn(*DOGGED, *RUN, "--", "-e", world.write("../held.ts", HOLDS_THE_START))
+    world.await_process("dogged-reaper")
+    run.send_signal(signal.SIGINT)
+    world.write("go", "")
+    code, said = finish(run)
+    label, _, *arguments = said.splitlines()[-1].split()
+    assert (code, label, world.requests) == (7, "Next", [])
+    assert world.dogged(*arguments).returncode == 0
 
 
 def test_ci_gets_junit_and_a_job_summary_with_text_kept_as_text(make_world, tmp_path):

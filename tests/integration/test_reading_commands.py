@@ -1,7 +1,9 @@
 """sessions, audit, replay, totals and explain-error, on a journal of simulated sessions."""
 
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
@@ -11,18 +13,18 @@ from pi_dogged.domain import facts as f
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
 from pi_dogged.projections.outcome import iso
-from rig.sim import START, Sim
+from rig.sim import START, Sim, kinds
 from rig.waiting import wait_until
 from rig.world import DOGGED
 
 HOSTILE = "[bold]\x1b]0;title\x07\x1b[2J\x9b31m\u2028"
 
 
-def store(home, sim, cwd="/elsewhere"):
+def store(home, sim, cwd="/elsewhere", **host):
     with Journal(home / "journal.sqlite3") as journal:
         writer = StreamWriter(journal, sim.stream)
         for record in sim.records:
-            event = f.SessionOpened(cwd) if isinstance(record.event, f.SessionOpened) else record.event
+            event = f.SessionOpened(cwd, **host) if isinstance(record.event, f.SessionOpened) else record.event
             writer.write(event, record.time, (f"entry{record.version}",) if isinstance(event, f.TurnEnded) else ())
         writer.commit()
 
@@ -46,7 +48,9 @@ def dogged(tmp_path, monkeypatch):
     store(tmp_path, later)
 
     def run(*arguments, code=0, **options):
-        env = {"DOGGED_HOME": str(tmp_path), "HOME": str(tmp_path), "TZ": "UTC"} | options.pop("env", {})
+        env = {"DOGGED_HOME": str(tmp_path), "HOME": str(tmp_path), "TZ": "UTC", "DOGGED_TEAM_URL": None} | options.pop(
+            "env", {}
+        )
         done = CliRunner().invoke(main, arguments, env=env, color=True, catch_exceptions=False, **options)
         assert done.exit_code == code, done.output
         return [json.loads(line) for line in done.stdout.splitlines()] if "--json" in arguments else done.output
@@ -71,6 +75,9 @@ def test_a_session_is_this_folders_latest_else_the_latest_of_all(dogged, monkeyp
         (["replay", "--set", "maxTokens=0"], "maxTokens must be"),
         (["audit", "--type", "check.finshed"], "check.finished"),
         (["audit", "--since", "lately"], "neither an ISO time"),
+        (["replay", "\udcff"], "not UTF-8"),
+        (["report", "-o", "journal.sqlite3"], "is the journal"),
+        (["sessions", "--team"], "DOGGED_TEAM_URL is not set"),
         (["explain-error", "x" * (2**20 + 1)], "over the limit"),
     ],
     ids=lambda value: str(value)[:30],
@@ -103,6 +110,56 @@ def test_a_what_if_gives_the_difference_the_state_and_the_saving(dogged):
     assert (answer["status"], answer["iteration"], answer["what_if"]["saved"]["tokens"]) == ("over_budget", 0, 100)
     assert "Saved:          100 tokens" in dogged("replay", "--set", "maxTokens=100")
     assert "would have been the same" in dogged("replay", "--set", "maxTokens=900")
+
+
+def test_a_what_if_names_the_pass_that_a_saving_gives_up(dogged):
+    assert "the real run went on to pass" in dogged("replay", "--set", "maxTokens=100")
+    assert "with a fresh context" in dogged("replay", "--set", "freshContext=true")
+
+
+def test_a_refusal_in_other_words_is_no_difference(dogged, tmp_path):
+    spent = Sim(session="spent", max_tokens=100).start_goal()
+    spent.reply()
+    assert kinds(spent.type("/goal resume")) == ["command.refused"]
+    store(tmp_path, spent)
+    assert dogged("replay", "spent", "--set", "maxTokens=90", "--json")[0]["what_if"]["differs"] is False
+
+
+def test_a_what_if_says_what_it_cannot_know(dogged, tmp_path):
+    old = Sim(session="old")
+    old.reply()
+    store(tmp_path, old, mode="import")
+    answer = dogged("replay", "old", "--set", "maxTokens=1", "--json")[0]["what_if"]
+    assert (answer["differs"], answer["caveats"][1]) == (
+        None,
+        "Budgets apply only to goals, and this session had none.",
+    )
+    assert "cannot be told" in dogged("replay", "old", "--set", "enabled=false")
+    assert "could use no/such was not recorded" in dogged("replay", "--set", "fallbackModels=no/such")
+    assert "not recorded" not in dogged("replay", "--set", "fallbackModels=p/spare")
+
+
+@pytest.mark.parametrize("damaged", ["row", "page"])
+def test_a_damaged_index_is_rebuilt(dogged, tmp_path, damaged):
+    before, index = dogged("sessions", "--json"), tmp_path / "journal.index.sqlite3"
+    with closing(sqlite3.connect(index, isolation_level=None)) as database:
+        database.execute("UPDATE sessions SET row = substr(row, 1, 20)")
+        (page,) = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'sessions'").fetchone()
+    if damaged == "page":
+        with index.open("r+b") as file:
+            file.seek((page - 1) * 4096)
+            file.write(b"\xff" * 4096)
+    assert dogged("sessions", "--json") == before
+
+
+def test_verify_answers_in_json_for_a_file_that_is_no_journal(dogged, tmp_path):
+    (tmp_path / "junk").mkdir()
+    (tmp_path / "junk/journal.sqlite3").write_bytes(b"junk" * 999)
+    assert dogged("verify", "--json", code=1, env={"DOGGED_HOME": str(tmp_path / "junk")})[0]["ok"] is False
+
+
+def test_following_ends_once_its_time_is_past(dogged):
+    assert len(dogged("audit", "--follow", "--type", "wait", "--until", iso(START + 1), "--json")) == 1
 
 
 @pytest.mark.parametrize("command", ["sessions", "audit abd", "audit abd -v", "replay abd", "totals"])

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from difflib import get_close_matches
@@ -55,7 +56,7 @@ def command(
                 session = None if everything else find_session(index, session).summary.session
         records = (
             record
-            for record in _records(journal, session, follow, team)
+            for record in _records(journal, session, follow, team, until)
             if (not tags or story.tag(record) in tags)
             and (since is None or record.time >= since)
             and (until is None or record.time <= until)
@@ -79,7 +80,7 @@ def _tags(types: Iterable[str]) -> set[str]:
     return tags
 
 
-def _records(journal: Journal, session: str | None, follow: bool, team: bool) -> Iterator[Record]:
+def _records(journal: Journal, session: str | None, follow: bool, team: bool, until: float | None) -> Iterator[Record]:
     position = journal.last_position()
     past = journal.session_records(session) if session else journal.all_records()
     yield from (record for record in past if record.position <= position)
@@ -90,17 +91,20 @@ def _records(journal: Journal, session: str | None, follow: bool, team: bool) ->
     changed = threading.Event()
     with closing(Watch([journal.path.parent], lambda _: changed.set())):
         while True:
+            is_over = until is not None and time.time() > until
             for record in journal.all_records(after=position):
                 position = record.position
                 if session in (None, record.session):
                     yield record
             sys.stdout.flush()
+            if is_over:
+                return
             # A write shows in the files a moment before its commit can be read.
             was_woken = changed.is_set()
             changed.clear()
             changed.wait(0.05 if was_woken else _POLL_S)
             if team and not changed.is_set():
-                refresh(journal)
+                refresh()
 
 
 def _tell(records: Iterable[Record], *, routine_too: bool, name_sessions: bool) -> None:

@@ -7,8 +7,10 @@ from importlib import import_module
 import click
 
 from pi_dogged import __version__
+from pi_dogged.cli.output import BadInput
 from pi_dogged.domain.output.plain import plain
 from pi_dogged.infra.failure import DoggedError
+from pi_dogged.infra.team.access import NoTeamError
 
 # Each command, in the order of the help, with the module that defines a function `command`.
 _COMMANDS = {
@@ -48,6 +50,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects.
+        except UnicodeEncodeError as error:
+            raise BadInput(f"An argument or a file's name is not UTF-8: {error.object[:200]!a}") from error
+        except NoTeamError as error:
+            raise BadInput(str(error)) from error
         except (DoggedError, OSError) as error:
             raise click.ClickException(plain(str(error))) from error
 

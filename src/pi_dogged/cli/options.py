@@ -25,8 +25,11 @@ def parse_duration(text: str) -> float | None:
 
 
 def duration(_context: click.Context, _parameter: click.Parameter, text: str | None) -> float | None:
-    seconds = parse_duration(text or "") or parse_duration(f"{text}s")
-    if text is not None and (seconds is None or seconds < 0.001):
+    if text is None:
+        return None
+    is_bare_number = re.fullmatch(r"[\d.]+", text.strip())
+    seconds = parse_duration(f"{text.strip()}s" if is_bare_number else text)
+    if seconds is None or seconds < 0.001:
         raise click.BadParameter(f"{text!r} is not a time above zero with a unit, such as 90s, 30m or 8h")
     return seconds
 

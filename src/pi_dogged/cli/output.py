@@ -10,6 +10,7 @@ import click
 
 from pi_dogged.domain.output.plain import plain
 
+_LAST_DAY = 253_402_128_000  # Of the year 9999, less a day for any zone.
 COLOURS = {
     "passed": "green",
     "running": "cyan",
@@ -52,7 +53,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """A heading that ends in ">" is of a column of numbers. Nothing is cut or wrapped, so ids can be copied."""
     from rich.cells import cell_len
 
-    cells = [[heading.rstrip(">") for heading in headings], *([plain(cell) for cell in row] for row in rows)]
+    cells = [[heading.rstrip(">") for heading in headings], *([_one_line(cell) for cell in row] for row in rows)]
     widths = [max(cell_len(row[column]) for row in cells) for column in range(len(headings))]
     for number, row in enumerate(cells):
         padded = []
@@ -65,5 +66,9 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         click.echo("  ".join(padded).rstrip())
 
 
+def _one_line(text: str) -> str:
+    return " ".join(plain(text).replace("\t", " ").splitlines())
+
+
 def local_time(time: float, pattern: str = "%Y-%m-%d %H:%M") -> str:
-    return datetime.fromtimestamp(time).astimezone().strftime(pattern)
+    return datetime.fromtimestamp(min(max(time, 0), _LAST_DAY)).astimezone().strftime(pattern)

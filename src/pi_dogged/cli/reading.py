@@ -46,7 +46,7 @@ def find_session(index: Index, name: str | None) -> SessionRow:
             raise BadInput(f'"{name}" starts several sessions: ' + ", ".join(row.summary.session for row in rows))
 
 
-def refresh(team_journal: Journal) -> None:
+def refresh() -> None:
     """Pull what is new from the team's server."""
     _pull_mirror()
 

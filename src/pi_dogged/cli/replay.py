@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from pi_dogged.cli.options import json_option, team_option
 from pi_dogged.cli.output import BadInput, emit, say, table
 from pi_dogged.cli.reading import find_session, open_index
-from pi_dogged.cli.state_view import show_state
+from pi_dogged.cli.state_view import show_state, tell_abandoned
 from pi_dogged.cli.what_if import ask_what_if
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.events import Place
 from pi_dogged.domain.texts.units import shorten
 from pi_dogged.infra.journal.index import Index, SessionRow
+from pi_dogged.infra.journal.sittings import is_abandoned
 from pi_dogged.projections.outcome import outcome
 from pi_dogged.projections.tree import Stretch, stretches
 
@@ -44,6 +45,8 @@ def command(session: str | None, entry: str | None, changes: tuple[str, ...], te
         else:
             show_state(state)
             _show_tree(stretches(index.journal.session_records(name), state.run.leaf))
+            if entry is None and not team and is_abandoned(index.journal, state):
+                tell_abandoned(name)
 
 
 def _find_entry(index: Index, row: SessionRow, prefix: str) -> tuple[str, Place]:

@@ -1,5 +1,6 @@
 """`dogged report`."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import click
 from pi_dogged.cli.options import json_option, team_option
 from pi_dogged.cli.output import BadInput, emit, say
 from pi_dogged.cli.reading import find_session, open_index
+from pi_dogged.infra.home import Home
 from pi_dogged.infra.json_files import write_atomically
 
 
@@ -25,6 +27,8 @@ def command(session: str | None, output: str, team: bool, as_json: bool) -> None
     with open_index(team) as index:
         row = find_session(index, session)
         name, state = row.summary.session, index.state(row)
+        if output != "-":
+            _spare(Path(output), [index.journal.path, Home.find().journal], row.summary.file)
         page = render(list(index.journal.session_records(name)), row.summary, state)
     if output == "-":
         sys.stdout.buffer.write(page.encode())
@@ -34,6 +38,15 @@ def command(session: str | None, output: str, team: bool, as_json: bool) -> None
         emit({"session": name, "status": state.status, "file": str(Path(output).absolute())})
     else:
         say(f"Wrote the report on session {name} to {output}")
+
+
+def _spare(path: Path, journals: list[Path], session_file: str | None) -> None:
+    kept = {Path(f"{journal}{part}"): "the journal" for journal in journals for part in ("", "-wal", "-shm")}
+    if session_file:
+        kept[Path(session_file)] = "the session's file"
+    for file, what in kept.items():
+        if os.path.realpath(file) == os.path.realpath(path):
+            raise BadInput(f"{path} is {what}. Name another file with -o.")
 
 
 def _write(path: Path, page: str) -> None:

@@ -1,35 +1,31 @@
 """`dogged run`."""
 
 import os
-import signal
 import sys
-import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import click
-from msgspec.structs import replace
 
-from pi_dogged.cli import run_plan
+from pi_dogged.cli import run_plan, run_session
 from pi_dogged.cli.options import duration, json_option, load_settings
-from pi_dogged.cli.output import BadInput, warn
-from pi_dogged.cli.reading import find_session
-from pi_dogged.cli.run_display import PlainDisplay, display_for
-from pi_dogged.domain.rules.supervision import Plan
+from pi_dogged.cli.output import BadInput
+from pi_dogged.cli.run_display import display_for
+from pi_dogged.cli.run_printer import Printer
+from pi_dogged.domain.rules.supervision import Plan, is_proven
 from pi_dogged.domain.state import State
-from pi_dogged.infra import locks
 from pi_dogged.infra.home import Home
-from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi_rpc import find_pi
 from pi_dogged.runner import ci, plans
 from pi_dogged.runner.recap import Recap, recap
+from pi_dogged.runner.signals import Stop, stop_on_signals
 from pi_dogged.runner.supervisor import Ended, Supervisor
 
-_LATEST = "\0"
 _NO_CHECKS = (
-    'There are no checks. Give one, such as --check tests="npm test", or seed a trusted project\'s .pi/gauntlet.json.'
+    'There are no checks. Give one, such as --check tests="npm test", or seed the project\'s .pi/gauntlet.json.'
+    " If Pi does not trust the project yet, add: -- --approve"
 )
 
 
@@ -48,7 +44,7 @@ class _PassingOn(click.Command):
 
 @click.command("run", cls=_PassingOn)
 @click.argument("goal", required=False)
-@click.option("--check", "checks", multiple=True, metavar="NAME=COMMAND", help="Replaces the project's seeded checks.")
+@click.option("--check", "checks", multiple=True, metavar="NAME=COMMAND", help="Replaces any other checks.")
 @click.option("--protect", multiple=True, metavar="GLOB", help="Files that a pass may not have changed.")
 @click.option("--max-iterations", metavar="N")
 @click.option("--max-tokens", metavar="N")
@@ -56,7 +52,9 @@ class _PassingOn(click.Command):
 @click.option("--max-time", callback=duration, metavar="TIME", help="Such as 8h.")
 @click.option("--stall", callback=duration, metavar="TIME", help="Abort after this much silence.  [default: 30m]")
 @click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any setting, such as parallel=true.")
-@click.option("--resume", is_flag=False, flag_value=_LATEST, metavar="[SESSION]", help="Carry on, with the same flags.")
+@click.option(
+    "--resume", is_flag=False, flag_value=run_session.LATEST, metavar="[SESSION]", help="Carry on, with the same flags."
+)
 @click.option("--junit", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write JUnit XML.")
 @json_option
 def command(
@@ -77,6 +75,11 @@ def command(
     """Work on GOAL unattended until every check passes."""
     if goal is None and resume is None:
         raise click.UsageError("Give a GOAL, or --resume.")
+    try:
+        if junit:
+            ci.make_room_for(junit)
+    except OSError as error:
+        raise BadInput(f"--junit {junit}: {error.strerror}") from None
     flags = {
         "--max-iterations": ("maxIterations", max_iterations),
         "--max-tokens": ("maxTokens", max_tokens),
@@ -90,115 +93,49 @@ def command(
         settings=run_plan.settings_from(flags, assignments),
         stall_s=stall or Plan().stall_s,
         pi_arguments=run_plan.pi_arguments_from(pi_arguments),
+        cwd=str(Path.cwd()),
     )
+    os.environ.update(plans.variables(plan))
     home = Home.find()
     load_settings(home)
-    if junit:
-        _make_room_for(junit)
     with Journal(home.journal) as journal:
-        before = State(session=str(uuid.uuid4()))
-        if resume is not None:
-            with Index(journal) as index:
-                before = index.state(find_session(index, None if resume == _LATEST else resume))
-            plan = _resumed(plans.load(home, before.session), plan, stall, before)
-        result = _work(home, journal, plan, before, display_for(as_json=as_json))
-    _tell_ci(result, junit)
-    _leave(result.exit_code)
+        before, plan = run_session.choose(home, journal, resume, plan, stall)
+        with stop_on_signals() as stop:
+            printer = Printer(display_for(as_json=as_json))
+            try:
+                result = _work(home, journal, plan, before, printer, stop)
+                for problem in ci.write_reports(result, junit):
+                    printer.warn(problem)
+            finally:
+                all_printed = printer.drain(stop)
+    if not all_printed:
+        os._exit(result.exit_code)  # An orderly exit would wait for the reader.
+    sys.exit(result.exit_code)
 
 
-def _work(home: Home, journal: Journal, plan: Plan, before: State, display: PlainDisplay) -> Recap:
-    """`before` is the session as it stands: a bare state for a new one."""
-    with closing(display):
-        goal = before.branch.goal
-        if goal and goal.status == "passed" and plan.goal in (None, goal.text) and not plan.checks:
-            ended = Ended(before)
-        else:
-            ended = _supervise(home, journal, plan, before, display)
+def _work(home: Home, journal: Journal, plan: Plan, before: State, printer: Printer, stop: Stop) -> Recap:
+    with closing(printer):
+        nothing_to_do = plan.goal is None and is_proven(before)
+        ended = Ended(before) if nothing_to_do else _supervise(home, journal, plan, before, printer, stop)
     if ended.refusal and not ended.failure:
-        if plan.goal is not None or not ended.state.branch.goal or not ended.state.branch.checks:
-            raise BadInput(_NO_CHECKS if ended.refusal.startswith("There are no checks") else ended.refusal)
-        warn(ended.refusal)
+        if ended.lacks_checks:
+            raise BadInput(_NO_CHECKS)
+        if plan.goal is not None or not ended.state.branch.goal:
+            raise BadInput(ended.refusal)
+        printer.warn(ended.refusal)
     if ended.failure:
-        warn(f"Error: {ended.failure}")
-    result = recap(journal, home, ended.state, ended.failure)
-    display.conclude(result)
+        printer.warn(f"Error: {ended.failure}")
+    if not ended.state.entered:  # Pi never got as far as the session.
+        ended = replace(ended, state=before)
+    result = recap(journal, home, ended, plans.variables(plan))
+    printer.conclude(result)
     return result
 
 
-def _supervise(home: Home, journal: Journal, plan: Plan, before: State, display: PlainDisplay) -> Ended:
+def _supervise(home: Home, journal: Journal, plan: Plan, before: State, printer: Printer, stop: Stop) -> Ended:
     find_pi()
-    cwd = Path(before.host.cwd or Path.cwd())
-    if not cwd.is_dir():
-        raise BadInput(f"The session's folder {cwd} no longer exists.")
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(locks.locked(home.runner_lock(before.session), patience_s=0.5))
-        except locks.LockedError:
-            raise BadInput(f"Another dogged run is already working on session {before.session}.") from None
+    if not Path(run_plan.utf8(plan.cwd, "The folder's name")).is_dir():
+        raise BadInput(f"The session's folder {plan.cwd} no longer exists.")
+    with run_session.claimed(home, journal, before.session):
         plans.save(home, before.session, plan)
-        supervisor = Supervisor(journal, before.session, plan, cwd, before.host.file, display)
-        stack.enter_context(_pausing_on_signals(supervisor))
-        return supervisor.run()
-
-
-def _resumed(earlier: Plan, now: Plan, stall: float | None, before: State) -> Plan:
-    """The session holds its goal and checks by now, unless the first run died before it got that far."""
-    goal = before.branch.goal
-    if not goal:
-        now = replace(now, goal=now.goal or earlier.goal, checks=earlier.checks | now.checks)
-        now = replace(now, protect=tuple(dict.fromkeys(earlier.protect + now.protect)))
-        if now.goal is None:
-            raise BadInput(f"Session {before.session} has no goal to resume. Give one as GOAL.")
-    return replace(
-        now,
-        goal=None if goal and goal.text == now.goal else now.goal,
-        settings=earlier.settings | now.settings,
-        stall_s=stall or earlier.stall_s,
-        pi_arguments=now.pi_arguments or earlier.pi_arguments,
-    )
-
-
-@contextmanager
-def _pausing_on_signals(supervisor: Supervisor) -> Iterator[None]:
-    def pause(number: int, _frame: object) -> None:
-        supervisor.stop_reason = f"dogged run got {signal.Signals(number).name}"
-
-    # Under nohup, SIGHUP stays ignored.
-    numbers = [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN))]
-    before = {number: signal.signal(number, pause) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-def _make_room_for(junit: Path) -> None:
-    try:
-        junit.parent.mkdir(parents=True, exist_ok=True)
-        if junit.is_dir() or not os.access(junit.parent, os.W_OK):
-            raise PermissionError(0, "it cannot be written")
-    except OSError as error:
-        raise BadInput(f"--junit {junit}: {error.strerror}") from None
-
-
-def _tell_ci(result: Recap, junit: Path | None) -> None:
-    """A report that cannot be written changes no outcome."""
-    reports = [(junit, "wb", ci.junit), (os.environ.get("GITHUB_STEP_SUMMARY"), "ab", ci.job_summary)]
-    for path, mode, render in reports:
-        try:
-            if path:
-                with Path(path).open(mode) as file:
-                    file.write(render(result))
-        except OSError as error:
-            warn(f"{path} cannot be written: {error.strerror}")
-
-
-def _leave(code: int) -> None:
-    """Python would turn the code into 120 if the reader of our output has gone."""
-    for stream in (sys.stdout, sys.stderr):
-        try:
-            stream.flush()
-        except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    sys.exit(code)
+        return Supervisor(journal, before.session, plan, before.host.file, printer, stop).run()

@@ -30,7 +30,11 @@ _MARK_COLOURS = {"✓": "green", "✗": "red", "▸": "cyan"}
 def _announcement(state: State) -> list[str]:
     checks = [f"  {check.name}: {check.command}" for check in state.branch.checks]
     protected = [f"Protected: {', '.join(state.branch.protect)}"] if state.branch.protect else []
-    return [f"Session {state.session}", "Checks, which run unattended:", *checks, *protected] if checks else []
+    return (
+        [f"Session {state.session}, in {state.host.cwd}", "Checks, which run unattended:", *checks, *protected]
+        if checks
+        else []
+    )
 
 
 def _told(record: Record) -> str | None:
@@ -53,6 +57,9 @@ def _colour(event: Event) -> str | None:
 
 
 class PlainDisplay:
+    def open(self) -> None:
+        pass
+
     def show(self, news: list[Record], state: State) -> None:
         for record in news:
             if text := _told(record):
@@ -81,6 +88,8 @@ class LiveDisplay(PlainDisplay):
         self._console = Console(highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto")
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._shown: list[str] = []
+
+    def open(self) -> None:
         self._live.start()
 
     def show(self, news: list[Record], state: State) -> None:

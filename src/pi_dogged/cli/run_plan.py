@@ -1,7 +1,7 @@
 """From the flags of `dogged run` to a plan. Anything wrong is refused here, before any request."""
 
-import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from pi_dogged.cli.options import assignment
 from pi_dogged.cli.output import BadInput
@@ -9,14 +9,14 @@ from pi_dogged.domain import grammar
 from pi_dogged.domain.facts import Verb
 from pi_dogged.domain.limits import MAX_CHECKS
 from pi_dogged.domain.settings import Given, Settings, overlay
+from pi_dogged.runner.plans import AGENT_DIR_OPTION
 
 _OURS_TO_SET = ("--mode", "--print", "-p", "--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
 
 
 def valid(verb: Verb, source: str, name: str = "", text: str = "") -> str:
     """Returns `text`, if the same command would be accepted inside Pi."""
-    if not _is_unicode(name + text):
-        raise BadInput(f"{source}: this is not UTF-8")
+    utf8(name + text, source)
     if (command := grammar.validated(verb, "runner", name, text)).verb == "invalid":
         raise BadInput(f"{source}: {command.text.removeprefix('Refused: ')}")
     return text
@@ -39,7 +39,7 @@ def checks_from(flags: Sequence[str]) -> dict[str, str]:
 
 def settings_from(flags: Mapping[str, tuple[str, str | None]], assignments: Sequence[str]) -> dict[str, str]:
     """`flags` has each flag's setting and value."""
-    given = [*map(assignment, assignments)]
+    given = [assignment(utf8(text, "--set")) for text in assignments]
     given += (Given(flag, key, value, True) for flag, (key, value) in flags.items() if value is not None)
     if problems := overlay(Settings(), given)[1]:
         raise BadInput("\n".join(problems))
@@ -47,15 +47,21 @@ def settings_from(flags: Mapping[str, tuple[str, str | None]], assignments: Sequ
 
 
 def pi_arguments_from(arguments: Sequence[str]) -> tuple[str, ...]:
-    """Also follows Pi into another agent folder, where the journal then is."""
-    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
+    """An agent folder is made absolute, so that a resume finds it from anywhere."""
+    passed: list[str] = []
+    remaining = (utf8(argument, "An argument for Pi") for argument in arguments)
+    for argument in remaining:
         option, _, value = argument.partition("=")
         if option in _OURS_TO_SET:
             raise BadInput(f"{option} cannot be passed to Pi: dogged run sets its mode and session. See --resume.")
-        if option == "--agent-dir":
-            os.environ["PI_CODING_AGENT_DIR"] = value or following
-    return tuple(arguments)
+        if option == AGENT_DIR_OPTION and (folder := value or next(remaining, "")):
+            passed += [option, str(Path(folder).expanduser().absolute())]
+        else:
+            passed.append(argument)
+    return tuple(passed)
 
 
-def _is_unicode(text: str) -> bool:
-    return text.encode(errors="ignore").decode() == text
+def utf8(text: str, source: str) -> str:
+    if text.encode(errors="ignore").decode() != text:
+        raise BadInput(f"{source}: this is not UTF-8")
+    return text

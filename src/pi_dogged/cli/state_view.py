@@ -26,6 +26,10 @@ def show_state(state: State) -> None:
         table(["Check", "Result", "Time>", "Command"], _check_rows(state))
 
 
+def tell_abandoned(session: str) -> None:
+    say(f"The loop's Pi is gone in session {session}. To carry on: dogged run --resume {session}", "yellow")
+
+
 def _check_rows(state: State) -> list[list[str]]:
     rows = []
     for check in state.branch.checks:

@@ -1,5 +1,7 @@
 """`dogged totals`."""
 
+import time
+
 import click
 import msgspec
 
@@ -7,7 +9,7 @@ from pi_dogged.cli.options import json_option, moment, team_option
 from pi_dogged.cli.output import emit, say, table
 from pi_dogged.cli.reading import open_index
 from pi_dogged.domain.texts.units import count, dollars, duration, shorten
-from pi_dogged.projections.summary import CheckTally
+from pi_dogged.projections.summary import CheckTally, as_of
 from pi_dogged.projections.totals import Totals, totals
 
 
@@ -18,7 +20,9 @@ from pi_dogged.projections.totals import Totals, totals
 def command(since: float | None, team: bool, as_json: bool) -> None:
     """Add up spend, outages and checks across sessions."""
     with open_index(team) as index:
-        found = totals(row.summary for row in index.sessions() if row.summary.updated >= (since or 0))
+        found = totals(
+            as_of(row.summary, time.time()) for row in index.sessions() if row.summary.updated >= (since or 0)
+        )
     if as_json:
         emit(_as_json(found))
         return

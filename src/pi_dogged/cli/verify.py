@@ -8,6 +8,7 @@ from pi_dogged.domain.continuity import Flaw
 from pi_dogged.domain.events import session_of
 from pi_dogged.domain.texts.units import count
 from pi_dogged.infra.home import Home
+from pi_dogged.infra.journal.database import JournalError
 from pi_dogged.infra.journal.verifying import Findings, verify
 from pi_dogged.infra.team.access import find_team
 
@@ -32,7 +33,7 @@ def command(team: bool, as_json: bool) -> None:
     Exits 1 if one was, or if a stored projection is wrong. It changes nothing.
     """
     home = Home.find()
-    findings = find_team(home).verify() if team else verify(home.journal)
+    findings = find_team(home).verify() if team else _verify_own(home)
     if as_json:
         emit(_as_json(findings))
     elif findings.flaws:
@@ -47,6 +48,13 @@ def command(team: bool, as_json: bool) -> None:
         say(f"{findings.journal} is intact: {checked}, {derived}.", "green")
     if findings.flaws:
         raise SystemExit(1)
+
+
+def _verify_own(home: Home) -> Findings:
+    try:
+        return verify(home.journal)
+    except JournalError as error:  # It cannot even be opened.
+        return Findings(str(home.journal), flaws=[Flaw("file", str(error))])
 
 
 def _whereabouts(flaw: Flaw) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """`dogged replay --set`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -10,29 +10,49 @@ from pi_dogged.cli.output import BadInput, emit, local_time, say
 from pi_dogged.cli.state_view import show_state
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.events import Event, Record
-from pi_dogged.domain.settings import Settings, overlay
+from pi_dogged.domain.settings import Given, Settings, overlay
 from pi_dogged.domain.state import State
 from pi_dogged.domain.texts.units import count, dollars, duration
 from pi_dogged.projections import story
 from pi_dogged.projections.outcome import iso, outcome
-from pi_dogged.projections.what_if import Divergence, Saving, first_divergence
+from pi_dogged.projections.what_if import Divergence, Saving, first_divergence, has_goal, has_imports
+
+_GOAL_LIMITS = {"maxIterations", "maxTokens", "maxCostUsd", "maxDurationMs"}
 
 
 def ask_what_if(records: Iterable[Record], changes: Sequence[str], recorded: State, *, as_json: bool) -> None:
     given = [assignment(change) for change in changes]
     if problems := overlay(Settings(), given)[1]:
         raise BadInput("\n".join(problems))
-    found = first_divergence(records, cache(lambda settings: overlay(settings, given)[0]))
+    history = list(records)
+    found = first_divergence(history, cache(lambda settings: overlay(settings, given)[0]))
     state = replace(found.state, session=recorded.session) if found else recorded
+    differs = True if found else None if has_imports(history) else False
+    caveats = list(_caveats(history, given, found))
     if as_json:
-        emit(outcome(state) | {"what_if": _as_json(found)})
+        emit(
+            outcome(state) | {"what_if": {"differs": differs, "caveats": caveats} | (_as_json(found) if found else {})}
+        )
         return
     if found:
         _tell(found, ", ".join(changes))
+    elif differs is None:
+        say(f"It cannot be told what {', '.join(changes)} would have changed.")
     else:
         say(f"With {', '.join(changes)}, every recorded decision would have been the same.")
+    for caveat in caveats:
+        say(f"  {caveat}")
     say()
     show_state(state)
+
+
+def _caveats(history: Sequence[Record], given: Sequence[Given], found: Divergence | None) -> Iterator[str]:
+    if has_imports(history):
+        yield "This history was imported, and what most decisions rest on was never recorded."
+    if any(item.key in _GOAL_LIMITS for item in given) and not has_goal(history):
+        yield "Budgets apply only to goals, and this session had none."
+    if found and found.unrecorded_fallback:
+        yield f"Whether Pi could use {found.unrecorded_fallback} was not recorded. This assumes that it could."
 
 
 def _tell(found: Divergence, changes: str) -> None:
@@ -44,6 +64,9 @@ def _tell(found: Divergence, changes: str) -> None:
     say(f"  Instead:        {_lines(found, found.instead) or nothing}")
     if found.saved:
         say(f"  Saved:          {_saving(found.saved)}")
+        if found.real_ending:
+            went_on = "pass" if found.real_ending == "passed" else f"end as {found.real_ending}"
+            say(f"  But:            the real run went on to {went_on}", "yellow")
     else:
         say("  What would have followed was never recorded.")
 
@@ -59,16 +82,14 @@ def _saving(saved: Saving) -> str:
     return " · ".join([*parts, count(saved.requests, "request"), count(saved.iterations, "iteration")])
 
 
-def _as_json(found: Divergence | None) -> dict[str, object]:
-    if not found:
-        return {"differs": False}
+def _as_json(found: Divergence) -> dict[str, object]:
     saved = found.saved
     return {
-        "differs": True,
         "position": found.at.position,
         "time": iso(found.at.time),
         "actual": [story.as_json(replace(found.at, event=event)) for event in found.actual],
         "instead": [story.as_json(replace(found.at, event=event)) for event in found.instead],
+        "real_ending": found.real_ending,
         "saved": saved
         and {
             "tokens": saved.tokens,

@@ -1,14 +1,40 @@
 """A run's result in the formats that CI systems read."""
 
 import html
+import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from xml.etree import ElementTree
 
 from pi_dogged.domain.output.plain import fenced, plain
 from pi_dogged.domain.texts.checks import mark, outcome
 from pi_dogged.domain.texts.units import shorten
 from pi_dogged.runner.recap import Recap
+
+
+def make_room_for(path: Path) -> None:
+    """An earlier run's report must not stand for this one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise PermissionError(0, "it cannot be written")
+    if path.is_symlink() and path.is_file():  # Such as /dev/stdout, which is not ours to remove.
+        path.write_bytes(b"")
+    elif path.is_file():
+        path.unlink()
+
+
+def write_reports(recap: Recap, junit_path: Path | None) -> list[str]:
+    """Returns the problems: a report that cannot be written changes no outcome."""
+    problems = []
+    for path, mode, render in [(junit_path, "wb", junit), (os.environ.get("GITHUB_STEP_SUMMARY"), "ab", job_summary)]:
+        try:
+            if path:
+                with Path(path).open(mode) as file:
+                    file.write(render(recap))
+        except OSError as error:
+            problems.append(f"{path} cannot be written: {error.strerror}")
+    return problems
 
 
 def junit(recap: Recap) -> bytes:

@@ -1,13 +1,17 @@
 """A run's plan on disk, so that `--resume` needs nothing but the session's name."""
 
+from itertools import pairwise
+
 import msgspec
 from msgspec.structs import replace
 
 from pi_dogged.domain.rules.supervision import Plan
 from pi_dogged.infra.failure import DoggedError
 from pi_dogged.infra.home import Home
+from pi_dogged.infra.journal.index import Index, SessionRow
 from pi_dogged.infra.json_files import write_atomically
 
+AGENT_DIR_OPTION = "--agent-dir"
 _SECRET_OPTION = "--api-key"
 
 
@@ -28,3 +32,15 @@ def load(home: Home, session: str) -> Plan:
         return msgspec.json.decode(path.read_bytes(), type=Plan) if path.exists() else Plan()
     except msgspec.MsgspecError as error:
         raise DoggedError(f"{path} is damaged ({error}). Delete it, and give the run's flags again.") from None
+
+
+def latest_resumable(home: Home, index: Index, cwd: str) -> SessionRow | None:
+    """This folder's, else any."""
+    rows = sorted(index.sessions(), key=lambda row: row.summary.cwd != cwd)
+    return next((row for row in rows if row.goal or load(home, row.summary.session).checks), None)
+
+
+def variables(plan: Plan) -> dict[str, str]:
+    """What it takes to follow Pi into another agent folder, where the journal then is."""
+    folders = [value for option, value in pairwise(plan.pi_arguments) if option == AGENT_DIR_OPTION]
+    return {"PI_CODING_AGENT_DIR": folders[-1]} if folders else {}

@@ -92,7 +92,7 @@ def test_the_documented_grants_let_another_role_push(laptop, desktop, database):
 @pytest.mark.parametrize("command", [["sync"], ["sessions", "--team"], ["verify", "--team"]])
 def test_without_a_url_the_message_says_what_to_set(tmp_path, command):
     done = Machine(tmp_path).dogged(*command)
-    assert (done.exit_code, "DOGGED_TEAM_URL is not set. Set it to" in done.stderr) == (1, True)
+    assert (done.exit_code, "DOGGED_TEAM_URL is not set. Set it to" in done.stderr) == (2, True)
 
 
 def test_without_the_extra_the_message_says_what_to_install(laptop):

@@ -1,0 +1,60 @@
+"""Printing from a thread, so that a reader who does not read holds up neither the run nor a signal."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+
+from pi_dogged.cli.output import warn
+from pi_dogged.cli.run_display import PlainDisplay
+from pi_dogged.domain.events import Record
+from pi_dogged.domain.state import State
+from pi_dogged.runner.recap import Recap
+from pi_dogged.runner.signals import Stop
+
+_PATIENCE_AFTER_SIGNAL_S = 3
+
+
+class Printer:
+    def __init__(self, display: PlainDisplay) -> None:
+        self._display = display
+        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._print_all, daemon=True)
+        self._thread.start()
+        self._queue.put(display.open)
+
+    def show(self, news: list[Record], state: State) -> None:
+        if news or self._queue.empty():  # Ticks of the clock must not pile up.
+            self._queue.put(lambda: self._display.show(news, state))
+
+    def announce(self, state: State) -> None:
+        self._queue.put(lambda: self._display.announce(state))
+
+    def close(self) -> None:
+        self._queue.put(self._display.close)
+
+    def warn(self, text: str) -> None:
+        self._queue.put(lambda: warn(text))
+
+    def conclude(self, recap: Recap) -> None:
+        self._queue.put(lambda: self._display.conclude(recap))
+
+    def drain(self, stop: Stop) -> bool:
+        """Wait for the reader: without end, unless a signal came. Returns whether all was printed."""
+        self._queue.put(None)
+        while self._thread.is_alive() and not stop.reason:
+            self._thread.join(0.1)
+        self._thread.join(_PATIENCE_AFTER_SIGNAL_S)
+        return not self._thread.is_alive()
+
+    def _print_all(self) -> None:
+        while job := self._queue.get():
+            with suppress(OSError):
+                job()
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:  # The reader has gone, for which Python would turn our exit code into 120.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
