@@ -60,6 +60,7 @@ class GoalStarted(Decision, frozen=True, tag="goal.started"):
     id: str
     goal: str
     by: Actor = "user"
+    replaced: bool = False  # Another was running or paused.
 
 
 class GoalBriefed(Decision, frozen=True, tag="goal.briefed"):
@@ -120,6 +121,7 @@ class GauntletFinished(Decision, frozen=True, tag="gauntlet.finished"):
 
 class GauntletCancelled(Decision, frozen=True, tag="gauntlet.cancelled"):
     reason: str
+    judged: bool = True
 
 
 class GauntletJudged(Decision, frozen=True, tag="gauntlet.judged"):

@@ -43,7 +43,8 @@ class Notify(Effect, frozen=True, tag="notify"):
 class Send(Effect, frozen=True, tag="send"):
     kind: Literal["brief", "retry"]
     text: str
-    opens_session: bool = False  # Pi writes no file until the user or the model has spoken.
+    # Only after a user's message does Pi write a new session's file, or try a failed compaction again.
+    as_user: bool = False
 
 
 class Abort(Effect, frozen=True, tag="abort"):
@@ -107,9 +108,10 @@ def shown(command: f.CommandReceived, state: State) -> str:
 def _action(decision: Decision, state: State) -> Effect | None:
     match decision:
         case d.GoalBriefed() if goal := state.live_goal:
-            return Send("brief", for_model.brief(state, goal, decision.interruption), not state.run.answered)
+            opens_session = not state.run.answered and state.run.phase == "idle"
+            return Send("brief", for_model.brief(state, goal, decision.interruption), opens_session)
         case d.ContinuationSent(kind="retry"):
-            return Send("retry", for_model.continuation(state))
+            return Send("retry", for_model.continuation(state), state.run.compaction_failed)
         case d.AbortRequested():
             return Abort()
         case d.ModelSwitched():

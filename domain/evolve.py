@@ -54,7 +54,9 @@ def _lifecycle(state: State, event: Event) -> State | None:
             return state.with_run(phase="working", failure=None, turn_is_last=False, round=kept)
         case f.TurnStarted():
             model = event.model or run.model
-            state = state.with_run(turn_is_goals=bool(state.live_goal))
+            state = state.with_run(
+                turn_started=state.time, turn_is_goals=bool(state.live_goal), compaction_failed=False
+            )
             return state.with_run(
                 model=model, turn_model=model, queued=False, brief_in_flight=False, turn_is_last=False
             )
@@ -81,6 +83,8 @@ def _lifecycle(state: State, event: Event) -> State | None:
             return state.with_run(aborting=run.phase != "idle")
         case f.AgentSettled():
             return state.with_run(phase="idle", aborting=False, queued=False, failure=None, asking=False)
+        case f.CompactionFailed():
+            return state.with_run(compaction_failed=True)
         case f.AgentCompacted():
             if fallback := state.branch.fallback:
                 resting = {model: until for model, until in fallback.resting.items() if until is not None}
@@ -234,10 +238,6 @@ def _outage(state: State, event: Event) -> State | None:
     match event:
         case d.ErrorClassified():
             return state.with_run(failure=event, failed_at=state.time)
-        case d.LimitLearned():
-            return state.with_run(limits=run.limits | {event.model: event.until})
-        case d.LimitLifted():
-            return state.with_run(limits=_without(run.limits, event.model))
         case d.WaitStarted():
             since, failures = (outage.since, outage.failures + 1) if outage else (state.time, 1)
             state = state.with_branch(outage=Outage(since, event.wait, failures))
@@ -255,8 +255,12 @@ def _outage(state: State, event: Event) -> State | None:
             moved = replace(fallback, current=event.model) if fallback else None
             state = state.with_branch(fallback=moved, outage=outage and replace(outage, failures=0))
             return state.with_run(model=event.model)
-        case f.ModelChanged(by_user=True):
-            return state.with_branch(fallback=None).with_run(model=event.model)
+        case f.ModelRefused():
+            return state.with_branch(fallback=fallback and replace(fallback, current=event.kept)).with_run(
+                model=event.kept
+            )
+        case f.ModelChanged():
+            return (state.with_branch(fallback=None) if event.by_user else state).with_run(model=event.model)
     return None
 
 

@@ -79,6 +79,8 @@ class TurnStarted(Fact, frozen=True, tag="agent.turn_started"):
 
 
 class ToolStarted(Fact, frozen=True, tag="agent.tool_started"):
+    """The model has called it. The calls of one reply start together, whatever order Pi runs them in."""
+
     tool: str
 
 
@@ -98,6 +100,7 @@ class TurnEnded(Fact, frozen=True, tag="agent.turn_ended"):
     http_status: int | None = None
     headers: dict[str, str] = {}
     zone: str = "UTC"  # The machine's, for an error that states a time without one.
+    limit_learned: float | None = None  # When, if the journal holds a limit on this model.
     tool_calls: int = 0
     tokens: int = 0
     cost: float = 0
@@ -118,6 +121,7 @@ class AgentEnded(Fact, frozen=True, tag="agent.ended"):
 class KnownLimit(Struct, frozen=True):
     until: float
     waiters: int = 0  # Other sittings that wait for the same moment.
+    learned: float = 0
 
 
 class AgentStopped(Fact, frozen=True, tag="agent.stopped"):
@@ -145,6 +149,10 @@ class AgentCompacted(Fact, frozen=True, tag="agent.compacted"):
     cost: float = 0
 
 
+class CompactionFailed(Fact, frozen=True, tag="agent.compaction_failed"):
+    pass
+
+
 class UsageNoted(Fact, frozen=True, tag="agent.usage_noted"):
     """Spend outside any turn: a subagent's, a branch summary's, cache warming."""
 
@@ -156,6 +164,13 @@ class UsageNoted(Fact, frozen=True, tag="agent.usage_noted"):
 class ModelChanged(Fact, frozen=True, tag="agent.model_changed"):
     model: str
     by_user: bool = True
+
+
+class ModelRefused(Fact, frozen=True, tag="agent.model_refused"):
+    """Pi could not switch to `model`."""
+
+    model: str
+    kept: str
 
 
 class EntriesNoted(Fact, frozen=True, tag="agent.entries_noted"):

@@ -10,6 +10,7 @@ from pi_dogged.domain.files import glob_problem
 from pi_dogged.domain.limits import MAX_NAME, command_problem, goal_problem, name_problem
 from pi_dogged.domain.state import State
 
+GOAL_USAGE = "Usage: /goal [TEXT | status | stop | pause | resume | restore [N | undo]]"
 _USAGE = {
     "watchdog": "Usage: /watchdog [on | off | now]",
     "gauntlet": "Usage: /gauntlet [add NAME COMMAND | rm NAME | run | log NAME | protect GLOB | unprotect GLOB]",
@@ -49,6 +50,12 @@ def typed(command: str, arguments: str) -> CommandReceived:
         case "goal", _, _:
             return validated("goal start", "user", text=arguments.strip())
     return CommandReceived("invalid", text=_USAGE[command])
+
+
+def is_mistyped(goal: str) -> bool:
+    """Such as "stop now" or "restore last"."""
+    command = r"(?:status|stop|pause|resume|restore)\W*(?:\s\S+)?|(?:help|clear|cancel|continue|abort)\W*"
+    return bool(re.fullmatch(command, goal[:100], re.IGNORECASE))
 
 
 def called(parameters: Mapping[str, object]) -> CommandReceived:

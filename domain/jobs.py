@@ -51,7 +51,7 @@ def jobs(state: State) -> list[Job]:
     goal, found = state.branch.goal, list[Job]()
     if goal and state.run.restoring:
         found.append(Restore(goal.id, state.run.restoring.tree, state.run.restoring.label))
-    elif goal and state.live_goal and (state.unpinned or not goal.baseline):
+    elif goal and (state.unpinned or (state.live_goal and not goal.baseline)):
         found.append(Pin(goal.id, state.unpinned, with_baseline=not goal.baseline))
     if current := state.active_round:
         found += _checks(state, current) or _inspection(state, current)

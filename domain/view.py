@@ -17,7 +17,7 @@ class View(Struct, frozen=True):
     exit_code: int | None
     awaited: list[str]  # The lifecycle facts that a rule may act on. Pi does not wait for the others.
     waiting: bool
-    escapable: bool  # There is work to cancel outside any run, where Esc means nothing to Pi.
+    escapable: bool  # There is work to cancel where Pi gives us no abort signal.
 
 
 def view(state: State, now: float) -> View:
@@ -29,7 +29,7 @@ def view(state: State, now: float) -> View:
         exit_code=state.exit_code,
         awaited=_awaited(state),
         waiting=bool(state.wait),
-        escapable=state.run.phase == "idle" and bool(state.active_round or state.run.brief_due),
+        escapable=state.run.phase in ("idle", "stopped") and bool(state.active_round or state.run.brief_due),
     )
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from pi_dogged.domain import decisions as d
 from pi_dogged.domain.events import Record
 from pi_dogged.domain.facts import KnownLimit
@@ -9,14 +11,17 @@ from pi_dogged.domain.facts import KnownLimit
 
 def known_limits(records: Iterable[Record], now: float, own_stream: str) -> dict[str, KnownLimit]:
     """By model. The latest word on a model stands."""
-    until: dict[str, float] = {}
+    latest: dict[str, KnownLimit] = {}
     waiters: dict[str, dict[str, None]] = {}
     for record in records:
         match record.event:
             case d.LimitLearned(model=model) if record.event.until > now:
-                until[model] = record.event.until
+                latest[model] = KnownLimit(record.event.until, learned=record.time)
                 waiters.setdefault(model, {})[record.stream] = None
             case d.LimitLearned(model=model) | d.LimitLifted(model=model):
-                until.pop(model, None)
+                latest.pop(model, None)
                 waiters.pop(model, None)
-    return {model: KnownLimit(time, [*waiters[model], own_stream].index(own_stream)) for model, time in until.items()}
+    return {
+        model: replace(limit, waiters=[*waiters[model], own_stream].index(own_stream))
+        for model, limit in latest.items()
+    }

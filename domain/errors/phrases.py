@@ -114,7 +114,7 @@ BAD_CREDENTIALS = _any(
     r"re ?authenticate|(?:load|resolve) … credentials|(?:login|sign in) (?:has |is )?(?:expired|required)",
     r"(?:organization|account|workspace) (?:has been |is |was )?(?:disabled|deactivated|suspended|banned)",
     r"(?:failed to|could not|unable to) refresh|token refresh fail|unrecognized client|no models available"
-    r"|unknown provider",
+    r"|unknown provider|provider is not configured",
 )
 FORBIDDEN = _any(r"forbidden|permission (?:denied|error)|access denied|not authori[sz]ed|have access to")
 NETWORK = _any(

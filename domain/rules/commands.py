@@ -6,6 +6,7 @@ from pi_dogged.domain import decisions as d
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.branch import Check
 from pi_dogged.domain.events import Decision, Fact
+from pi_dogged.domain.grammar import GOAL_USAGE, is_mistyped
 from pi_dogged.domain.limits import MAX_CHECKS, MAX_GLOBS
 from pi_dogged.domain.rules import budget, guard, restoring, watchdog
 from pi_dogged.domain.rules.halting import abort, cancel_checks, cancel_pending, halt
@@ -99,11 +100,13 @@ def _goal(state: State, command: f.CommandReceived) -> list[Decision]:
             return _refuse(_NO_CHECKS if command.by != "model" else "There are no checks. Use add_check first.")
         case "goal start" if command.by == "model" and live and live.text == command.text:
             return []
+        case "goal start" if command.by == "user" and _would_lose_work(state) and is_mistyped(command.text):
+            return _refuse(f"That looks like a mistyped command, so the goal stands. {GOAL_USAGE}")
         case "goal start":
             goal_id = f"{int(state.time * 1000):x}-{crc32(state.session.encode()):08x}"
             return [
                 *cancel_checks(state, "a new goal was set"),
-                d.GoalStarted(goal_id, command.text, command.by),
+                d.GoalStarted(goal_id, command.text, command.by, replaced=bool(state.open_goal)),
             ]
         case "goal stop" if state.open_goal and command.by == "model":
             return [
@@ -124,6 +127,11 @@ def _goal(state: State, command: f.CommandReceived) -> list[Decision]:
         case "goal restore":
             return [restoring.restore(state, command.text)]
     return []
+
+
+def _would_lose_work(state: State) -> bool:
+    """A new goal pins the files afresh, and leaves the old one's checkpoints behind."""
+    return bool(state.branch.goal and state.branch.goal.status != "passed")
 
 
 def _call_off(state: State) -> list[Decision]:

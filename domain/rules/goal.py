@@ -25,8 +25,9 @@ def react(state: State, fact: Fact) -> list[Decision]:
             return _pause(state, "the run was aborted")
         case f.AgentSettled() if (state.live_goal or state.wait) and not state.run.brief_in_flight:
             return _pause(state, "Pi did not continue")
-        case f.FilesPinned(problem=str(problem)) if state.live_goal:
-            return halt(state, d.GoalEnded("blocked", problem))
+        case f.FilesPinned(problem=str(problem)) if state.open_goal:
+            blocked = d.GoalEnded("blocked", problem)
+            return halt(state, blocked) if state.live_goal else [blocked]
     return []
 
 

@@ -9,7 +9,9 @@ def cancel_checks(state: State, reason: str) -> list[Decision]:
     """Also drops a finished verdict that the loop has not acted on."""
     current = state.run.round
     awaits_judgement = current and current.judged and state.run.phase in ("ended", "stopped")
-    return [d.GauntletCancelled(reason)] if state.active_round or (awaits_judgement and state.live_goal) else []
+    if current and (state.active_round or (awaits_judgement and state.live_goal)):
+        return [d.GauntletCancelled(reason, current.judged)]
+    return []
 
 
 def cancel_pending(state: State, reason: str) -> list[Decision]:

@@ -14,6 +14,7 @@ from pi_dogged.domain.state import State
 from pi_dogged.domain.texts.units import duration
 
 _PASSING_KINDS = ("transient", "rate_limit", "usage_limit")
+_LIMIT_SETTLES_S = 60
 _LIMIT_KINDS = ("rate_limit", "usage_limit")
 
 
@@ -23,11 +24,13 @@ def react(state: State, fact: Fact) -> list[Decision]:
         case f.TurnEnded(failed=True):
             return [classify(state, fact)]
         case f.TurnEnded(completed=True):
-            return _recovered(state)
+            return _recovered(state, fact)
         case f.AgentStopped(queued=False) if run.failure and not (run.aborting or run.brief_in_flight):
             return [] if run.brief_due else _recover(state, fact, run.failure)
         case f.PromptReceived(by_user=True) if wait:
             return [d.WaitEnded("message")]
+        case f.ModelRefused():
+            return [d.ModelRested(fact.model, state.time + pacing.PROBE_S)]
         case f.CredentialsChanged() if wait and wait.kind == "auth":
             return retry(state, "credentials")
         case f.ModelChanged(by_user=True) if wait:
@@ -50,10 +53,13 @@ def classify(state: State, turn: f.TurnEnded) -> d.ErrorClassified:
     return d.ErrorClassified(reading.kind, headline(turn.error), model, reading.wait_s)
 
 
-def _recovered(state: State) -> list[Decision]:
+def _recovered(state: State, turn: f.TurnEnded) -> list[Decision]:
     outage, model = state.branch.outage, state.run.turn_model
+    # A reply that was under way says nothing about a limit, nor does another Pi's that slips through just after.
+    grace = 0 if outage else _LIMIT_SETTLES_S
+    lifted = turn.limit_learned is not None and turn.limit_learned + grace <= state.run.turn_started
     return [
-        *([d.LimitLifted(model)] if state.run.limits.get(model, 0) > state.time else []),
+        *([d.LimitLifted(model)] if lifted else []),
         *([d.OutageEnded(outage.wait.attempt, round(state.time - outage.since, 3))] if outage else []),
     ]
 

@@ -50,7 +50,12 @@ def _news(event: Event, state: State) -> str | None:
         case d.FilesUnprotected():
             return f"{event.glob} is no longer protected."
         case d.GoalStarted():
-            return f"Goal set{' by the model' if event.by == 'model' else ''}: {shorten(event.goal, 200)}"
+            how = (" by the model" if event.by == "model" else "") + (
+                ", in place of the last" if event.replaced else ""
+            )
+            return f"Goal set{how}: {shorten(event.goal, 200)}"
+        case d.GauntletCancelled(judged=False):
+            return f"The checks were cancelled: {event.reason}."
         case f.FilesPinned() | f.FilesInspected():
             return "\n".join(event.notes)
         case d.GoalResumed():
@@ -84,6 +89,8 @@ def _warnings(event: Event, state: State) -> list[str]:
             return [problem]
         case f.FilesRestored() if event.blocked:
             return [f"Left as they are, since git ignores them now: {listing(event.blocked)}"]
+        case f.ModelRefused():
+            return [f"Pi cannot switch to {event.model}, and stays on {event.kept}."]
         case f.NotificationFinished(problem=str(problem)):
             return [f"notifyCommand failed: {problem}"]
         case f.FilesPinned():

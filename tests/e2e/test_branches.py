@@ -170,8 +170,7 @@ def test_after_a_compaction_the_state_stands_and_the_continuation_restates_the_g
     big = call("bash", command="seq 3000")
     steps = iter([big, big, fail(400, "prompt is too long: 213462 tokens > 200000 maximum"), fail(503, "down"), say()])
     world = make_world(model)
-    settings = world.home.agent / "settings.json"
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"compaction": {"keepRecentTokens": 100}}))
+    world.configure(compaction={"keepRecentTokens": 100})
     assert world.pi("-p", "/gauntlet add t true", "/goal the goal").returncode == 0
     assert len(world.events("agent.compacted")) == 1
     assert "the goal" not in str(world.requests[-2].user_texts)

@@ -78,8 +78,7 @@ def test_a_goal_without_a_usable_model_is_blocked(make_world):
 
 def test_a_reply_cut_at_its_length_limit_is_checked_too(make_world):
     world = make_world(Step(text="and so", finish="length"))
-    settings = world.home.agent / "settings.json"
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"compaction": {"enabled": False}}))
+    world.configure(compaction={"enabled": False})
     assert world.pi("-p", "/gauntlet add t true", "/goal go").returncode == 0
 
 
@@ -171,6 +170,29 @@ def test_pause_stops_the_model_and_resume_keeps_the_counters(make_world):
     pi.ask("/goal pause")
     assert "Status: paused (by the user)\nIteration 1/10" in pi.command("/goal")
     assert "passed after 1 iteration" in pi.ask("/goal resume")
+
+
+def test_a_goal_set_in_mid_run_reaches_the_model_unless_it_is_stopped_first(make_world):
+    def gated(_):
+        wait_until((world.project / "go").exists, "the gate")
+        return say()
+
+    world = make_world(hang(), say(), gated, say())
+    pi = world.rpc()
+    pi.command("/gauntlet add t true")
+    pi.send("prompt", message="chat")
+    world.await_requests(1)
+    pi.command("/goal withdrawn order")
+    pi.ask("/goal stop")
+    pi.ask("what time is it")
+    assert "withdrawn order" not in str(world.requests[-1].user_texts)
+
+    pi.send("prompt", message="chat")
+    world.await_requests(3)
+    pi.command("/goal standing order")
+    world.write("go", "")
+    pi.await_notice("Goal passed")
+    assert "Goal: standing order" in world.requests[-1].user_texts[-1]
 
 
 def test_with_the_watchdog_off_an_error_blocks_and_resume_picks_it_up(make_world):

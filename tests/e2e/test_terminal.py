@@ -3,6 +3,7 @@
 import pytest
 
 from pi_dogged.demo.model import call, fail, hang, say
+from rig.waiting import wait_until
 from rig.world import DOGGED
 
 
@@ -53,6 +54,51 @@ def test_one_escape_pauses(make_world, step, check, sign):
     world.await_event("agent.settled")
     world.await_no_process("sleep 606")
     assert len(world.requests) == 1
+
+
+def compacting(make_world, summary, *rest):
+    """A Pi that is compacting between the model's stop and the verdict."""
+    big = call("bash", command="seq 3000")
+    steps = iter([big, big, say(tokens=127_000), *rest])
+    world = make_world(lambda request: next(steps, say()) if "tools" in request.body else summary(world))
+    world.configure(compaction={"keepRecentTokens": 100})
+    tui = start(world, "/gauntlet add t test ! -f broken", "/goal go")
+    tui.await_text("ompacting")
+    return world, tui
+
+
+def test_escape_in_a_compaction_pauses(make_world):
+    _, tui = compacting(make_world, lambda _: hang())
+    tui.press("Escape")
+    tui.await_text("Goal paused")
+
+
+def test_a_message_typed_in_a_compaction_goes_before_the_verdict(make_world):
+    def summary(world):
+        wait_until((world.project / "go").exists, "the gate")
+        return say("summary")
+
+    world, tui = compacting(make_world, summary, call("bash", command="touch broken"))
+    tui.enter("one more thing")
+    tui.await_text("Queued message")
+    world.write("go", "")
+    assert world.await_event("gauntlet.judged").trial.failing.keys() == {"t"}
+
+
+def test_a_brief_that_is_dropped_from_pis_queue_is_sent_again(make_world):
+    world = make_world(call("bash", command="until test -f go; do sleep 0.05; done"), say())
+    tui = start(world, "/gauntlet add t true")
+    tui.enter("chat")
+    world.await_requests(1)
+    tui.enter("/goal the order")
+    world.await_event("goal.briefed")
+    tui.enter("a typo")
+    tui.await_text("Steering: a typo")
+    tui.press("M-Up")
+    tui.await_gone("Steering: a typo")
+    world.write("go", "")
+    tui.await_text("Goal passed")
+    assert "Goal: the order" in world.requests[-1].user_texts[-1]
 
 
 def test_escape_cancels_a_run_on_request(make_world):

@@ -71,6 +71,9 @@ def test_an_abort_is_not_continued(make_world):
 def test_a_stated_wait_is_read_from_the_header_and_kept(make_world):
     world = make_world(say(), fail(429, "slow down", {"retry-after": "2", "set-cookie": "private"}), say())
     assert world.pi("-p", "first", "second").returncode == 0
+    if tuple(map(int, world.events("session.opened")[0].pi_version.split("."))) < (1, 6, 1):
+        assert world.events("wait.started")[0].wait.source == "backoff"  # It shows extensions no error's headers.
+        return
     assert world.requests[2].received - world.requests[1].received >= 2
     assert world.events("wait.started")[0].wait.source == "stated"
     assert world.events("agent.turn_ended")[1].headers == {"retry-after": "2"}
@@ -182,6 +185,39 @@ def test_a_limit_that_one_pi_learned_is_read_by_another(make_world):
     assert (first.source, second.source) == ("stated", "shared")
     assert first.until > time.time() + 2900
     assert 5 < second.until - first.until < 32
+
+
+def test_a_limit_that_proved_lifted_is_no_longer_shared(make_world):
+    world, first = waiting_pi(make_world, AN_HOUR, say(), say(), fail(429, "Too many requests"), say("back"))
+    first.command("/watchdog now")
+    await_second_settle(first)
+    assert world.pi("-p", "first", "second").stdout == "back\n"
+
+
+def test_cancelling_pis_own_retry_is_an_abort(make_world):
+    world = make_world(say(), OUTAGE)
+    world.configure(retry={"enabled": True, "baseDelayMs": 60_000})
+    pi = world.rpc()
+    pi.ask("first")
+    pi.send("prompt", message="second")
+    wait_until(lambda: pi.of("auto_retry_start"), "Pi's retry")
+    pi.send("abort_retry")
+    await_second_settle(pi)
+    assert len(world.requests) == 2
+
+
+def test_a_compaction_that_failed_is_tried_again(make_world):
+    def model(request):
+        if "tools" not in request.body:
+            return next(summaries, say("the summary"))
+        return next(work, say("fits") if "the summary" in str(request.user_texts) else fail(400, "prompt is too long"))
+
+    work, summaries = iter([call("bash", command="seq 3000")] * 2), iter([OUTAGE] * 2)
+    world = make_world(model)
+    world.configure(compaction={"keepRecentTokens": 100})
+    assert world.pi("-p", "go").stdout == "fits\n"
+    assert world.events("agent.compaction_failed")
+    assert len(world.events("agent.compacted")) == 1
 
 
 def test_half_an_emoji_and_a_key_in_an_error_reach_the_journal_harmless(make_world):

@@ -116,7 +116,7 @@ def _check(world, acknowledged, passable):
     checkpoints = [entry["data"] for entry in entries if entry.get("customType") == "dogged"]
     with Journal(world.home.journal) as journal:
         assert all(journal.stored_at(Place(*checkpoint["at"])) for checkpoint in checkpoints)
-    assert world.dogged("verify").returncode == 0
+    assert (verified := world.dogged("verify")).returncode == 0, verified.stdout + verified.stderr
 
     # No doubled continuation, in the journal or before the model.
     reports = [event.number for event in world.events("continuation.sent") if event.kind == "report"]

@@ -103,6 +103,10 @@ class World:
         path.write_text(content if isinstance(content, str) else json.dumps(content))
         return path
 
+    def configure(self, **pi_settings):
+        file = self.home.agent / "settings.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | pi_settings))
+
     def git(self, *arguments):
         done = self.run("git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments)
         assert done.returncode == 0, done.stderr

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isContextOverflow } from "@earendil-works/pi-ai";
 import {
   type AgentBeforeSettleEvent,
   type ExtensionContext,
@@ -84,12 +85,21 @@ function trustWasChosen(cwd: string): boolean {
   }
 }
 
-export function stopped(event: AgentBeforeSettleEvent, ctx: ExtensionContext): Body {
-  const body = { type: "agent.stopped", queued: event.continue || event.context.pendingMessages.length > 0 };
+/** Pi drops a failed reply from the context just before it sleeps for a retry of its own. */
+export function retryWasCancelled(event: AgentBeforeSettleEvent, ctx: ExtensionContext): boolean {
+  if (event.outcome !== "error" || event.entries.length > 0) return false;
+  const reply = ctx.sessionManager.getBranch().findLast(stopReason);
+  if (reply?.type !== "message" || reply.message.role !== "assistant") return false;
+  if (isContextOverflow(reply.message, ctx.model?.contextWindow)) return false; // It does so before compacting, too.
+  return !event.context.contextEntries.some((e) => e.sourceEntry.id === reply.id && e.messages.length > 0);
+}
+
+export function stopped(event: AgentBeforeSettleEvent, ctx: ExtensionContext, queued: boolean): Body {
+  const body = { type: "agent.stopped", queued };
   if (event.outcome === "completed") return body;
   const visible = event.context.contextEntries.filter((e) => e.messages.length > 0).map((e) => e.sourceEntry);
   const ours = (type: string) => visible.filter((e) => e.type === "custom_message" && e.customType === type);
-  const dots = ours(RETRY_MESSAGE);
+  const dots = [...ours(RETRY_MESSAGE), ...visible.slice(-2).filter(isUsersDot)];
   const rest = visible.filter((entry) => !dots.includes(entry));
   const lastSound = rest.findLastIndex((entry) => !["error", "aborted"].includes(stopReason(entry) ?? ""));
   return {
@@ -99,6 +109,12 @@ export function stopped(event: AgentBeforeSettleEvent, ctx: ExtensionContext): B
     goal_visible: ours(GOAL_MESSAGE).length > 0,
     windows: Object.fromEntries(ctx.modelRegistry.getAvailable().map((m) => [modelName(m), m.contextWindow || 1])),
   };
+}
+
+/** A retry goes as the user's when Pi is to compact again. */
+function isUsersDot(entry: SessionEntry): boolean {
+  const content = entry.type === "message" && entry.message.role === "user" && entry.message.content;
+  return Array.isArray(content) && content.length === 1 && content[0]?.type === "text" && content[0].text === ".";
 }
 
 function stopReason(entry: SessionEntry): string | undefined {

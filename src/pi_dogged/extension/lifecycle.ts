@@ -1,17 +1,24 @@
 // Pi's lifecycle events, passed on as facts.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import * as describe from "./describe.ts";
 import { type Answer, GOAL_MESSAGE } from "./protocol.ts";
 import type { SittingFor } from "./sitting.ts";
 import { followTurns } from "./turns.ts";
 
+const QUEUEING_MS = 50;
+
 export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void {
   const endTurn = followTurns(pi, sittingFor);
+  // Each since the last run began.
+  let inputSeen = false;
+  let compactionTried = false;
 
   pi.on("input", (event, ctx) => {
     const sitting = sittingFor(ctx);
     const byUser = event.source !== "extension";
+    inputSeen ||= !ctx.isIdle();
     void sitting.tell({ type: "agent.prompted", by_user: byUser });
     if (!(byUser && sitting.view?.waiting && event.streamingBehavior === "followUp")) return { action: "continue" };
     // Pi would hold a follow-up back until after the very request that it is meant to go before.
@@ -23,6 +30,7 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void 
   pi.on("agent_start", async (_, ctx) => {
     const sitting = sittingFor(ctx);
     const signal = ctx.signal;
+    inputSeen = compactionTried = false;
     const aborted = () => sitting.abortedByUs || void sitting.tell({ type: "agent.aborted" });
     const held = sitting.report({ type: "agent.started" }, signal);
     if (signal?.aborted) aborted();
@@ -38,7 +46,11 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void 
 
   pi.on("agent_before_settle", async (event, ctx) => {
     const sitting = sittingFor(ctx);
-    const body = describe.stopped(event, ctx);
+    // Esc in Pi's own retry cancels only that, with no abort.
+    if (!compactionTried && describe.retryWasCancelled(event, ctx)) return void sitting.tell({ type: "agent.aborted" });
+    if (inputSeen) await sleep(QUEUEING_MS); // What was typed during a compaction is still on its way to the queue.
+    const queued = event.continue || event.context.pendingMessages.length > 0 || ctx.hasPendingMessages();
+    const body = describe.stopped(event, ctx, queued || (await sitting.outbox.resendIfLost()));
     // An error is always waited for, even while the feeder is still starting.
     const answer = await (event.outcome === "completed" ? sitting.report(body) : sitting.tell(body));
     return answer?.proceed ? { entries: [...event.entries, ...drafts(answer)], continue: true } : undefined;
@@ -46,8 +58,26 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void 
 
   pi.on("agent_settled", (event, ctx) => {
     const sitting = sittingFor(ctx);
+    if (event.aborted || sitting.abortedByUs) sitting.outbox.withdraw();
     sitting.abortedByUs = false;
     void sitting.tell({ type: "agent.settled", aborted: event.aborted });
+  });
+
+  pi.on("session_before_compact", async (event, ctx) => {
+    const sitting = sittingFor(ctx);
+    compactionTried = true;
+    // Esc here too cancels only the compaction, and we would go on to continue the run.
+    event.signal.addEventListener("abort", () => {
+      const wouldGoOn = event.reason === "overflow" || sitting.view?.awaited.includes("agent.stopped");
+      if (event.reason === "manual" || sitting.abortedByUs || !wouldGoOn) return;
+      void sitting.tell({ type: "agent.aborted" });
+      sitting.abort();
+    });
+    await endTurn(ctx);
+  });
+
+  pi.on("session_compact_failed", (event, ctx) => {
+    if (compactionTried && !event.aborted) sittingFor(ctx).mention({ type: "agent.compaction_failed" });
   });
 
   pi.on("session_compact", (event, ctx) => {

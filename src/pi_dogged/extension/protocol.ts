@@ -25,9 +25,16 @@ export interface View {
 
 export type Level = "info" | "warning" | "error";
 
+export interface Send {
+  do: "send";
+  kind: "brief" | "retry";
+  text: string;
+  as_user: boolean;
+}
+
 export type Effect =
   | { do: "notify"; text: string; level: Level }
-  | { do: "send"; kind: "brief" | "retry"; text: string; opens_session: boolean }
+  | Send
   | { do: "abort" }
   | { do: "set_model"; model: string }
   | { do: "ask"; question: string; command: unknown; timeout_ms: number };

@@ -1,16 +1,15 @@
 // One open session: what goes to its feeder, and the effects that come back.
 
 import { randomBytes } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import * as describe from "./describe.ts";
 import { Feeder } from "./feeder.ts";
 import type { Launcher } from "./launcher.ts";
+import { Outbox } from "./outbox.ts";
 import type { Answer, Body, Effect, Level, Line, View } from "./protocol.ts";
-import { CHECKPOINT_ENTRY, GOAL_MESSAGE, RETRY_MESSAGE } from "./protocol.ts";
+import { CHECKPOINT_ENTRY } from "./protocol.ts";
 
 const UI_KEY = "dogged";
-const PROMPT_PATIENCE_MS = 5_000;
 
 export type SittingFor = (ctx: ExtensionContext) => Sitting;
 
@@ -27,6 +26,7 @@ export class Sitting {
   private enteredAt = 0;
   private isBuilding = false;
   private isClosing = false;
+  readonly outbox: Outbox;
   view?: View;
   exitCode: number | null = null;
   /** Our own aborts and model switches look just like the user's. */
@@ -39,6 +39,7 @@ export class Sitting {
     launcher: Launcher,
     reason: string,
   ) {
+    this.outbox = new Outbox(pi, ctx);
     this.feeder = new Feeder(`${ctx.sessionManager.getSessionId()}/${randomBytes(4).toString("hex")}`, {
       line: (line) => this.carryOut(line),
       failed: (why) => this.giveUp(why),
@@ -152,18 +153,15 @@ export class Sitting {
         return notify(ctx, effect.text, effect.level);
       case "abort":
         return this.abort();
-      case "send": {
-        if (this.isClosing) return;
-        if (effect.opens_session && (await this.sendAsUser(effect.text))) return;
-        const customType = effect.kind === "retry" ? RETRY_MESSAGE : GOAL_MESSAGE;
-        return pi.sendMessage({ customType, content: effect.text, display: true }, { triggerTurn: true });
-      }
+      case "send":
+        return this.isClosing ? undefined : this.outbox.send(effect);
       case "set_model": {
         const model = ctx.modelRegistry.getAvailable().find((each) => describe.modelName(each) === effect.model);
         this.switchingModel = true;
         const switched = model && (await pi.setModel(model).catch(() => false));
         this.switchingModel = false;
-        return switched ? undefined : notify(ctx, `Pi cannot switch to ${effect.model}.`, "warning");
+        const kept = describe.modelName(ctx.model);
+        return switched ? undefined : void this.tell({ type: "agent.model_refused", model: effect.model, kept });
       }
       case "ask":
         void ctx.ui
@@ -173,16 +171,7 @@ export class Sitting {
     }
   }
 
-  /** False if no run came of it: Pi turns a user's message down when it has no model or key. */
-  private async sendAsUser(text: string): Promise<boolean> {
-    const { pi, ctx } = this;
-    if (!ctx.isIdle() || !ctx.model || !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) return false;
-    pi.sendUserMessage(text, { deliverAs: "steer" });
-    for (let waited = 0; ctx.isIdle() && waited < PROMPT_PATIENCE_MS; waited++) await sleep(1);
-    return !ctx.isIdle();
-  }
-
-  private abort(): void {
+  abort(): void {
     this.abortedByUs = true;
     if (!this.ctx.isIdle()) this.ctx.abort();
   }

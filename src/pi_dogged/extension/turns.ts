@@ -5,7 +5,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { modelName, spend } from "./describe.ts";
-import type { Body } from "./protocol.ts";
+import { type Body, GOAL_MESSAGE } from "./protocol.ts";
 import type { SittingFor } from "./sitting.ts";
 
 const MAX_ERROR_LENGTH = 1_000_000;
@@ -27,8 +27,6 @@ export function followTurns(pi: ExtensionAPI, sittingFor: SittingFor): (ctx: Ext
     sittingFor(ctx).mention({ type: "agent.turn_started", model: modelName(ctx.model) });
   });
 
-  pi.on("session_before_compact", async (_, ctx) => void (await endTurn(ctx)));
-
   pi.on("after_provider_response", (event) => {
     response = event;
   });
@@ -42,6 +40,9 @@ export function followTurns(pi: ExtensionAPI, sittingFor: SittingFor): (ctx: Ext
         failed: message.isError,
         ...spend(message.usage),
       });
+    } else if (message.role === "custom" && message.customType === GOAL_MESSAGE) {
+      const content = sittingFor(ctx).outbox.arrive(message.details);
+      if (content) return { message: { ...message, content } };
     } else if (message.role === "assistant") {
       const failed = message.stopReason === "error" || message.stopReason === "aborted";
       const calls = failed ? [] : message.content.filter((part) => part.type === "toolCall");

@@ -22,12 +22,16 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.settings_files import SettingsFiles, load_seed
 from pi_dogged.projections.limits import known_limits
 
+_LIMITS_EVERY_S = 60
+_DEFERRED = "The running loop keeps its settings. The changed ones apply after /goal pause and /goal resume."
+
 
 class Intake:
     def __init__(self, home: Home, journal: Journal, stream: str, order: wire.Order | None) -> None:
         self._home, self._journal, self._stream, self._order = home, journal, stream, order
         self._session = session_of(stream)
         self.settings = SettingsFiles(home, order.flags if order else None)
+        self._limits_read = 0.0
         self._problems_told: tuple[str, ...] | None = None
 
     def fact(self, body: wire.Body, state: State, now: float) -> Fact:
@@ -46,7 +50,7 @@ class Intake:
                 runner_lives = bool(self._order) and locks.is_held(self._home.runner_lock(self._session))
                 return replace(body, will_restart=runner_lives)
             case f.TurnEnded() if body.completed:
-                return replace(body, error="", http_status=None, headers={})
+                return replace(body, limit_learned=self._limit_learned(state, now))
             case f.TurnEnded():
                 return replace(body, error=mask(condense(body.error)), headers=telling_headers(body.headers))
             case f.AgentStopped() if state.run.failure:
@@ -75,10 +79,19 @@ class Intake:
         if first and self._order and self._order.restart:
             state = (latest(self._journal, self._session, supervised=True) or (None, state))[1]
         settings = settings_in_force(state, loaded.settings, fact)
-        told = () if first else loaded.problems if self._problems_told is None else self._problems_told
-        news = tuple(problem for problem in loaded.problems if problem not in told)
-        self._problems_told = loaded.problems
+        problems = (*loaded.problems, *([_DEFERRED] if settings != loaded.settings else []))
+        told = () if first else problems if self._problems_told is None else self._problems_told
+        news = tuple(problem for problem in problems if problem not in told)
+        self._problems_told = problems
         return f.SettingsLoaded(settings, news, loaded.broken) if first or news or settings != state.settings else None
+
+    def _limit_learned(self, state: State, now: float) -> float | None:
+        """Looked up after an outage, and otherwise now and then, so that a success can lift a limit for all."""
+        if not state.branch.outage and now - self._limits_read < _LIMITS_EVERY_S:
+            return None
+        self._limits_read = now
+        limit = known_limits(self._journal.recent_limits(), now, self._stream).get(state.run.turn_model)
+        return limit.learned if limit else None
 
     def _open(self, body: f.SessionOpened) -> f.SessionOpened:
         if body.parent:

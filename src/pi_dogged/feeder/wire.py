@@ -72,7 +72,9 @@ Body = (
     | f.AgentSettled
     | f.AgentCompacted
     | f.UsageNoted
+    | f.CompactionFailed
     | f.ModelChanged
+    | f.ModelRefused
 )
 
 

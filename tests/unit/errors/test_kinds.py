@@ -40,6 +40,7 @@ WORDINGS = {
         "No API key for provider: acme",
         "No model selected. Use /login first",
         "Unknown provider: unknown",
+        "Provider is not configured: acme",
         "Your session ended, please sign in",
     ],
     "billing": [

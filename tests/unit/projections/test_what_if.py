@@ -80,5 +80,5 @@ def test_a_limit_is_known_until_it_passes_or_is_lifted():
     assert known_limits(sim.records, START, sim.stream)["p/main"].waiters == 0
     assert known_limits(sim.records, START + 601, "other/1") == {}
     sim.type("/watchdog now")
-    sim.reply()
+    sim.turn(limit_learned=known.learned)
     assert known_limits(sim.records, START, "other/1") == {}

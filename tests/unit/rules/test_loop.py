@@ -183,6 +183,22 @@ def test_tampering_fails_green_checks_until_it_is_undone():
     assert (sim.status, sim.state.branch.protect) == ("passed", ("tests/**",))
 
 
+def test_files_protected_during_a_pause_are_pinned_at_once():
+    sim = Sim().start_goal()
+    sim.type("/goal pause")
+    sim.type("/gauntlet protect tests")
+    assert sim.goal.pins == {"tests": "pin"}
+
+
+@pytest.mark.parametrize(
+    ("text", "stands"), [("restore last", True), ("Stop!", True), ("help", True), ("stop the leak", False)]
+)
+def test_a_mistyped_command_does_not_replace_the_goal(text, stands):
+    sim = Sim().start_goal()
+    sim.type(f"/goal {text}")
+    assert (sim.goal.text == "the goal") == stands
+
+
 def test_retries_rerun_a_failure_and_a_pass_among_them_is_flaky():
     sim = seeded(Check("t", "1", retries=2), Check("u", "1", retries=1))
     sim.exits = {"t": [1, 0]}

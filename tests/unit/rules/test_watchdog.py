@@ -78,7 +78,22 @@ def test_a_wait_of_weeks_is_probed_hourly():
     sim.fail("429 usage limit reached, resets in 30 days")
     assert sim.pass_time(3599) == []
     assert sim.pass_time(1)[0] == d.WaitEnded("probe")
-    assert "limit.lifted" in kinds(sim.reply())
+    assert "limit.lifted" in kinds(sim.turn(limit_learned=START))
+
+
+@pytest.mark.parametrize(
+    ("learned", "lifted"), [(START - 61, True), (START - 5, False), (START + 1, False), (None, False)]
+)
+def test_a_success_in_any_pi_lifts_a_limit_that_is_not_brand_new(learned, lifted):
+    assert ("limit.lifted" in kinds(Sim().turn(limit_learned=learned))) == lifted
+
+
+def test_a_model_that_pi_refuses_is_not_tried_again_at_once():
+    sim = Sim(fallback_models=SPARE)
+    sim.fail("429 try again in 50 minutes")
+    sim.tell(f.ModelRefused("p/spare", kept="p/main"))
+    sim.fail("429 try again in 50 minutes")
+    assert (sim.state.wait.model, sim.wait_s > 3000) == ("p/main", True)
 
 
 def test_a_wait_that_the_machine_slept_through_ends_once():
