@@ -1,0 +1,71 @@
+"""What format 1 stored opens whole. The fixture is a paused `dogged run`, and a stream of the rarer events."""
+
+import json
+import shutil
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from pi_dogged.demo.model import call, say
+from pi_dogged.infra.journal import codec
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.runner import plans
+
+FIXTURE = Path(__file__).parents[1] / "fixtures/format-1"
+RELEASED = json.loads((FIXTURE / "replay.json").read_text())
+
+
+@pytest.fixture
+def world(make_world):
+    """The project and the home as that run left them."""
+    world = make_world(call("write", path="answer", content="42\n"), say())
+    world.home.root.mkdir()
+    shutil.copy(FIXTURE / "journal.sqlite3", world.home.journal)
+    shutil.unpack_archive(FIXTURE / "checkpoints.tar.gz", world.home.root)
+    world.write(world.home.runner_plan(RELEASED["session"]), (FIXTURE / "plan.json").read_text())
+    world.write(
+        "../session.jsonl", (FIXTURE / "session.jsonl").read_text().replace(RELEASED["cwd"], str(world.project))
+    )
+    world.write("tests/expected", "42\n")
+    world.git("init", "-q")
+    return world
+
+
+def holds(whole, part):
+    """A later release may add fields, at any depth."""
+    if isinstance(part, dict):
+        return all(key in whole and holds(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
+def test_every_stored_field_of_every_event_is_still_read(world):
+    with Journal(world.home.journal) as journal:
+        stored = list(journal.all_stored())
+    assert len({event.topic for event in stored}) == 65
+    for event in stored:
+        read = json.loads(msgspec.json.encode(codec.decode(event).event))
+        assert holds(read, json.loads(event.state)["event"]), event.topic
+
+
+def test_the_journal_verifies_replays_and_reports(world):
+    assert world.dogged("verify").returncode == 0
+    assert holds(world.replay(RELEASED["session"]), RELEASED)
+    assert world.dogged("audit", "--all", "--verbose").returncode == 0
+    assert world.dogged("report", "rare-events", "-o", "page.html").returncode == 0
+    assert plans.load(world.home, RELEASED["session"]).settings == {"maxIterations": "5"}
+
+
+def test_the_checkpoints_restore(world):
+    assert "Restored" in world.pi("--session", "../session.jsonl", "-p", "/goal restore 1").stderr
+    assert (world.project / "answer").read_text() == "41\n"
+
+
+@pytest.mark.parametrize("with_journal", [True, False])
+def test_the_session_resumes_to_a_pass(world, with_journal):
+    if not with_journal:
+        shutil.rmtree(world.home.root)
+    done = world.pi("--session", "../session.jsonl", "-p", "/goal resume")
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (0, "Goal passed: 1 check passed after 1 iteration.")
