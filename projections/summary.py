@@ -19,7 +19,7 @@ class ErrorTally(Struct):
     provider: str
     kind: str
     errors: int = 0
-    seconds_lost: float = 0
+    seconds_lost: float = 0.0
 
 
 class CheckTally(Struct):
@@ -45,12 +45,12 @@ class Summary(Struct):
     cwd: str = ""
     file: str | None = None
     parent: str | None = None
-    started: float = 0
-    updated: float = 0
+    started: float = 0.0
+    updated: float = 0.0
     used: bool = False  # More happened than Pi opening and closing it.
     events: int = 0
     tokens: int = 0
-    cost: float = 0
+    cost: float = 0.0
     retries: int = 0
     errors: dict[str, ErrorTally] = {}
     checks: dict[str, CheckTally] = {}
