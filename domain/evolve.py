@@ -54,11 +54,15 @@ def _lifecycle(state: State, event: Event) -> State | None:
             return state.with_run(phase="working", failure=None, turn_is_last=False, round=kept)
         case f.TurnStarted():
             model = event.model or run.model
-            state = state.with_run(
-                turn_started=state.time, turn_is_goals=bool(state.live_goal), compaction_failed=False
-            )
             return state.with_run(
-                model=model, turn_model=model, queued=False, brief_in_flight=False, turn_is_last=False
+                model=model,
+                turn_model=model,
+                turn_started=state.time,
+                turn_is_goals=bool(state.live_goal),
+                turn_is_last=False,
+                queued=False,
+                brief_in_flight=False,
+                compaction_failed=False,
             )
         case f.ToolStarted():
             return state.with_goal(tool_called=True).with_run(tools=(*run.tools, event.tool))

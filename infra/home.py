@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
+
+_OURS = ("journal", "logs", "checkpoints", "runs", "python", "team", "sync")
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,17 @@ class Home:
 
 
 def make_private(folder: Path) -> None:
-    """Make our folder, for its owner alone and out of git's sight: CI often puts it in the work tree."""
+    """Make our folder, for its owner alone and out of git's sight: CI often puts it in the work tree.
+
+    One that holds other people's files, such as /tmp, is left as it is.
+    """
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if folder.stat().st_uid == os.getuid() and folder.stat().st_mode & 0o077:
-        folder.chmod(0o700)
-    ignore = folder / ".gitignore"
-    if not ignore.exists() and not (folder / ".git").exists():
-        ignore.write_text("*\n")
+    if all(entry.name.partition(".")[0] in _OURS for entry in folder.iterdir()):
+        with suppress(PermissionError):
+            folder.chmod(0o700)
+        (folder / ".gitignore").write_text("*\n")
+    for name in ("logs", "checkpoints", "runs"):
+        (folder / name).mkdir(mode=0o700, exist_ok=True)
 
 
 def file_name(text: str) -> str:

@@ -33,9 +33,9 @@ class SettingsFiles:
         try:
             set_switch(self._home.watchdog_settings, "enabled", enabled)
         except BadFileError as error:
-            return f"The watchdog was not switched: {error}"
+            return f"That could not be saved, so it does not hold: {error}"
         if self.load().settings.enabled != enabled:
-            return f"Saved, but {rules.variable_name('enabled')} overrides it in this Pi."
+            return f"That is saved, but {rules.variable_name('enabled')} overrides it in this Pi."
         return None
 
     def _read(self) -> SettingsLoaded:

@@ -156,6 +156,10 @@ def _session(event: Event) -> str | None:
             return "A turn was aborted"
         case f.AgentCompacted():
             return "The context was compacted" + (f" ({event.reason})" if event.reason else "")
+        case f.CompactionFailed():
+            return "A compaction failed"
+        case f.ModelRefused():
+            return f"Pi could not switch to {event.model}"
         case f.ModelChanged(by_user=True):
             return f"The user picked {event.model}"
     return None

@@ -36,7 +36,7 @@ def notices(event: Event, state: State) -> list[Notice]:
 def _news(event: Event, state: State) -> str | None:
     match event:
         case d.WatchdogToggled():
-            return f"Watchdog is {'on' if event.enabled else 'off'}, for every Pi of yours."
+            return f"Watchdog is {'on' if event.enabled else 'off'}."
         case d.SeedLoaded():
             return "\n".join(
                 ["Loaded from .pi/gauntlet.json, to run unattended once a goal starts:", *check_lines(state)]

@@ -67,6 +67,9 @@ def connect(path: Path, *, frozen: bool = False) -> SQLiteDatastore:
 
 
 def datastore(path: Path) -> SQLiteDatastore:
+    if not path.exists():
+        with suppress(OSError):  # SQLite will say so.
+            path.touch(0o600)
     return SQLiteDatastore(path.as_uri(), lock_timeout=LOCK_TIMEOUT_S, originator_id_type="text")
 
 
@@ -90,7 +93,6 @@ def _create(path: Path) -> None:
             *(Path(f"{file}-{part}") for file in (draft, path) for part in ("wal", "shm")),
         ):
             leftover.unlink(missing_ok=True)
-        draft.touch(0o600)
         with closing(datastore(draft)) as store:
             SQLiteProcessRecorder(store).create_table()
             SQLiteAggregateRecorder(store, SNAPSHOTS_TABLE).create_table()

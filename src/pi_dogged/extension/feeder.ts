@@ -5,7 +5,8 @@ import type { Answer, Body, Line, Message } from "./protocol.ts";
 
 const SILENCE_MS = 20_000; // It writes every second while we wait for it.
 const MENTION_DELAY_MS = 100;
-const DEATHS_IN_A_ROW = 5;
+const CRASHES_IN_A_ROW = 5;
+const KILLS_IN_A_ROW = 20;
 const HEALTHY_MS = 5_000;
 
 export interface Listener {
@@ -22,6 +23,7 @@ export class Feeder {
   private silence?: NodeJS.Timeout;
   private environment = "";
   private seen = 0;
+  private lastHeard = 0;
   private deaths = 0;
   private ending?: () => void;
   seq = 0;
@@ -76,8 +78,8 @@ export class Feeder {
     child.on("close", (code, signal) =>
       this.inTurn(() => {
         if (this.ending && (code === 0 || this.unanswered.size === 0)) return this.stop();
-        this.deaths = Date.now() - started > HEALTHY_MS ? 1 : this.deaths + 1;
-        if (this.deaths < DEATHS_IN_A_ROW) return this.start(launcher);
+        this.deaths = this.lastHeard - started > HEALTHY_MS ? 1 : this.deaths + 1;
+        if (this.deaths < (signal && !child.killed ? KILLS_IN_A_ROW : CRASHES_IN_A_ROW)) return this.start(launcher);
         this.fail(`its feeder keeps dying (${complaint.trim().split("\n").pop() || (signal ?? `exit ${code}`)})`);
       }),
     );
@@ -112,6 +114,7 @@ export class Feeder {
     const line: Line = JSON.parse(text);
     if (line.fatal) return this.fail(line.fatal);
     this.seen = line.version;
+    this.lastHeard = Date.now();
     await this.listener.line(line);
     for (const [seq, answer] of Object.entries(line.answers ?? {})) {
       this.unanswered.get(Number(seq))?.resolve?.(answer);

@@ -10,6 +10,7 @@ import { registerRenderers } from "./render.ts";
 import { notify, Sitting } from "./sitting.ts";
 import { isUnattended, serveRunner } from "./unattended.ts";
 
+const OLDEST_PI = [1, 0, 3];
 const ROLL_CALL = "pi-dogged:roll-call";
 
 export default function dogged(pi: ExtensionAPI, python = process.env.DOGGED_PYTHON): void {
@@ -64,7 +65,9 @@ function standAlone(pi: ExtensionAPI): (() => void) | undefined {
 
 function whyNotHere(): string | undefined {
   if (process.platform === "win32") return "it needs Linux or macOS. On Windows, run Pi under WSL.";
-  if (Number.parseInt(VERSION, 10) < 1) return `it needs Pi 1.0 or newer, and this is ${VERSION}. Run \`pi update\`.`;
+  const version = VERSION.split(".").map((part) => Number.parseInt(part, 10));
+  const isOlder = (version.map((part, i) => part - (OLDEST_PI[i] ?? 0)).find(Boolean) ?? 0) < 0;
+  if (isOlder) return `it needs Pi ${OLDEST_PI.join(".")} or newer, and this is ${VERSION}. Run \`pi update\`.`;
   return undefined;
 }
 

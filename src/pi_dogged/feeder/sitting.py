@@ -31,7 +31,7 @@ class Sitting:
         self._open: dict[int, Fact] = {}
         self._answers: dict[int, Answer] = {}
         self._batches: list[Batch] = []
-        self._missed: list[Effect] = []
+        self._warnings: list[Effect] = []
         self._view: View | None = None
         self._saved = Branch()  # The state that Pi's entries already stand for.
         self._plan_is_saved = False
@@ -84,10 +84,7 @@ class Sitting:
         if isinstance(fact, f.BranchEntered):
             self._saved, self._plan_is_saved = fact.branch, False
         if batch.decided(d.WatchdogToggled):
-            self._writer.commit()
-            if problem := self._intake.settings.toggle_watchdog(batch.state.settings.enabled):
-                self._missed.append(Notify(problem, "warning"))
-                self._batches.pop()
+            self._save_toggle(batch)
         if any(isinstance(job, Inspect) and job.is_empty for job in jobs(self.state)):
             self.observe(f.FilesInspected(), time)
 
@@ -104,8 +101,8 @@ class Sitting:
         self._writer.commit()
         done, self._batches = self._batches, []
         self.endings += (batch.state for batch in done if batch.decided(d.GoalEnded))
-        to_do = merged([*self._missed, *(effect for batch in done for effect in effects(batch))])
-        answers, self._answers, self._missed = self._answers, {}, []
+        to_do = merged([*(effect for batch in done for effect in effects(batch)), *self._warnings])
+        answers, self._answers, self._warnings = self._answers, {}, []
         shown = view(self.state, now)
         changed, self._view = shown if shown != self._view else None, shown
         return wire.Line(
@@ -121,6 +118,11 @@ class Sitting:
         )
         self._saved, self._plan_is_saved = self.state.branch, True
         return entry
+
+    def _save_toggle(self, batch: Batch) -> None:
+        self._writer.commit()
+        if problem := self._intake.settings.toggle_watchdog(batch.state.settings.enabled):
+            self._warnings.append(Notify(problem, "warning"))
 
     def _refresh_settings(self, fact: Fact | None, time: float) -> None:
         if loaded := self._intake.new_settings(self.state, fact):
