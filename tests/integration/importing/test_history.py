@@ -35,7 +35,7 @@ def test_neither_conversation_nor_keys_reach_the_journal(dogged, file, tmp_path)
     text = SessionText().user().tool().reply("error", error=f"401 bad key {KEY}").add("custom_message", content=SECRET)
     dogged("import", text.save(file))
 
-    stored = b"".join(path.read_bytes() for path in (tmp_path / "dogged").iterdir())
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "dogged").glob("journal*"))
     assert b"401 bad key" in stored
     assert SECRET.encode() not in stored
     assert KEY.encode() not in stored
