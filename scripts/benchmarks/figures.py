@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, quantiles
 
 
 @dataclass(frozen=True)
@@ -18,11 +18,13 @@ class Figure:
 
 
 def ratio(what: str, measured: Callable[[], float], baseline: Callable[[], float], bar: float, rounds: int) -> Figure:
-    """Each gives seconds. They take turns, so that the machine's drift falls on both; the first round warms up."""
-    pairs = [(measured(), baseline()) for _ in range(rounds + 1)][1:]
+    """Each gives seconds. The machine's speed drifts, so they take turns and each pair gives a ratio of its own."""
+    pairs = [(measured(), baseline()) for _ in range(rounds + 1)][1:]  # The first warms up.
     ours, theirs = (median(times) for times in zip(*pairs, strict=True))
-    value = f"{ours / theirs:.2f}× (bar {bar:g}×): {ours * 1000:.4g} ms against {theirs * 1000:.4g} ms"
-    return Figure(what, value, ours / theirs <= bar)
+    ratios = [first / second for first, second in pairs]
+    low, middle, high = quantiles(ratios, method="inclusive")
+    spread, times = f"quartiles {low:.2f}–{high:.2f}", f"{ours * 1000:.4g} ms against {theirs * 1000:.4g} ms"
+    return Figure(what, f"{middle:.2f}× (bar {bar:g}×; {spread}): {times}", middle <= bar)
 
 
 def timed(action: Callable[[], object]) -> float:

@@ -41,7 +41,7 @@ def turnaround(root: Path) -> Iterator[Figure]:
             lambda: _gap(ours, ITERATIONS, *FAILING_GOAL),
             lambda: _gap(plain, ITERATIONS, "-p", "-e", str(extension), "go"),
             bar=1.5,
-            rounds=9,
+            rounds=20,
         )
 
 
@@ -54,7 +54,7 @@ def tool_calls(root: Path) -> Iterator[Figure]:
         for world in (ours, bare):
             world.write("file", "text")
         runs = (lambda world=world: _gap(world, turns, "-p", "go") for world in (ours, bare))
-        yield ratio("A turn with 50 tool calls, against bare Pi", *runs, bar=1.10, rounds=15)
+        yield ratio("A turn with 50 tool calls, against bare Pi", *runs, bar=1.10, rounds=50)
 
 
 def footprint(root: Path) -> Iterator[Figure]:

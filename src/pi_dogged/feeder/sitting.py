@@ -20,9 +20,6 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
 from pi_dogged.projections.branches import batches
 
-# Nothing is decided on these, and they come by the hundred.
-_ROUTINE = (f.ToolStarted, f.ToolFinished, f.CheckpointSaved, f.SessionOpened)
-
 
 class Sitting:
     def __init__(self, journal: Journal, stream: str, intake: Intake) -> None:
@@ -59,7 +56,11 @@ class Sitting:
         if message.environment is not None:
             _take_on(message.environment)
         fact = self._intake.fact(message.body, self.state, message.time)
-        if not isinstance(fact, _ROUTINE):
+        if isinstance(fact, f.ToolStarted | f.ToolFinished):  # Nothing follows from these, so they take a short cut.
+            self._writer.seq, self._answers[message.seq] = message.seq, Answer()
+            self._writer.write(fact, message.time, message.entries)
+            return
+        if not isinstance(fact, f.SessionOpened):  # That is every stream's first event.
             self._refresh_settings(fact, message.time)
         self._writer.seq = message.seq
         self._open[message.seq] = fact
