@@ -36,7 +36,9 @@ class Page:
         rows: list[str] = []
         expected = 0
         for number in sorted(chosen):
-            rows += [*self._gap(range(expected, number)), chosen[number]]
+            if number > expected:
+                rows += self._gap(range(expected, number))
+            rows.append(chosen[number])
             expected = number + 1
         return "\n".join(rows + self._gap(range(expected, self._line_count))).rstrip()
 
