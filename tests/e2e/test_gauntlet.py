@@ -272,7 +272,7 @@ def test_the_notify_command_runs_once_and_changes_no_outcome(make_world, ending)
 def test_an_iteration_adds_its_report_and_under_a_kilobyte_to_the_session_file(make_world):
     world = make_world(env={"PI_GAUNTLET_MAX_ITERATIONS": "3"})
     world.commit_all()
-    world.pi("-p", *(f"/gauntlet add check{n} seq 5000; false" for n in range(8)), "/goal go")
+    world.pi("-p", *(f"/gauntlet add check{n} seq -f %060g 100; false" for n in range(8)), "/goal go")
     lines = world.session_files()[0].read_bytes().splitlines()
     replies = [number for number, line in enumerate(lines) if b'"role":"assistant"' in line]
     added = lines[replies[1] + 1 : replies[2]]

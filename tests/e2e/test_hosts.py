@@ -154,7 +154,7 @@ def test_a_disk_that_fills_in_mid_loop_is_no_pass(make_world):
 
 
 def test_a_python_that_is_gone_is_said_once(make_world):
-    world = make_world(say("hi"))
+    world = make_world(say("hi"), install=True)
     loader = world.home.agent / "extensions/pi-dogged.ts"
     loader.write_text(loader.read_text().replace('const python = "', 'const python = "/gone'))
     done = world.pi("-p", "hello", "again")
@@ -163,7 +163,7 @@ def test_a_python_that_is_gone_is_said_once(make_world):
 
 
 def test_a_package_that_is_gone_does_not_stop_pi(make_world):
-    world = make_world(say("hi"))
+    world = make_world(say("hi"), install=True)
     loader = world.home.agent / "extensions/pi-dogged.ts"
     loader.write_text(loader.read_text().replace('const extension = "', 'const extension = "/gone'))
     done = world.pi("-p", "hello")

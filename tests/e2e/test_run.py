@@ -329,6 +329,9 @@ def test_the_next_command_raises_every_spent_limit_and_finds_the_agent_folder(ma
     world = make_world(say(), say(), FIX, say())
     other = shutil.copytree(world.home.agent, world.root / "other agent")
     done = world.dogged(*RUN, "--max-iterations", "1", "--max-tokens", "200", "--json", "--", "--agent-dir", other)
+    if world.pi_version() < (1, 7, 0):  # It has no such flag, and its own error is passed on.
+        assert (done.returncode, "--agent-dir" in done.stderr) == (1, True)
+        return
     variable, _, *arguments = shlex.split(json.loads(done.stdout.splitlines()[-1])["next"])
     assert (variable, arguments[3:]) == (
         f"PI_CODING_AGENT_DIR={other}",

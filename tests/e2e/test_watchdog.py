@@ -71,7 +71,7 @@ def test_an_abort_is_not_continued(make_world):
 def test_a_stated_wait_is_read_from_the_header_and_kept(make_world):
     world = make_world(say(), fail(429, "slow down", {"retry-after": "2", "set-cookie": "private"}), say())
     assert world.pi("-p", "first", "second").returncode == 0
-    if tuple(map(int, world.events("session.opened")[0].pi_version.split("."))) < (1, 6, 1):
+    if world.pi_version() < (1, 6, 1):
         assert world.events("wait.started")[0].wait.source == "backoff"  # It shows extensions no error's headers.
         return
     assert world.requests[2].received - world.requests[1].received >= 2

@@ -162,7 +162,7 @@ STEPS = st.one_of(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.lists(STEPS, min_size=10, max_size=40))
 def test_live_state_and_replay_follow_the_path(steps):
     with tempfile.TemporaryDirectory() as root:

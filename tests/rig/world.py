@@ -81,6 +81,9 @@ class World:
     def pi(self, *arguments, **options):
         return self.run("pi", *arguments, **options)
 
+    def pi_version(self):
+        return tuple(map(int, self.pi("--version").stdout.split(".")))
+
     def dogged(self, *arguments, **options):
         return self.run(*DOGGED, *arguments, **options)
 
