@@ -4,8 +4,6 @@ A fork's stream starts from its parent's state but repeats none of its events, s
 counts shared history once.
 """
 
-from collections.abc import Iterable
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -60,13 +58,6 @@ class Summary(Struct):
     @property
     def seconds_lost(self) -> float:
         return round(sum(tally.seconds_lost for tally in self.errors.values()), 3)
-
-
-def summarize(session: str, records: Iterable[Record]) -> Summary:
-    summary = Summary(session)
-    for record in records:
-        add(summary, record)
-    return summary
 
 
 def add(summary: Summary, record: Record) -> None:

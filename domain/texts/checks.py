@@ -33,7 +33,9 @@ def is_flaky(state: State, name: str) -> bool:
     return bool((goal and name in goal.flaky) or (current and name in current.flaky))
 
 
-def outcome(state: State, result: Result) -> str:
+def result_text(state: State, result: Result | None) -> str:
+    if result is None:
+        return "not run"
     return verdict(result) + (", flaky" if is_flaky(state, result.name) else "")
 
 
@@ -42,7 +44,7 @@ def check_lines(state: State) -> list[str]:
     for check in state.branch.checks:
         result = state.branch.results.get(check.name)
         lines.append(
-            f"{mark(result)} {check.name}: {check.command}" + (f"  ({outcome(state, result)})" if result else "")
+            f"{mark(result)} {check.name}: {check.command}" + (f"  ({result_text(state, result)})" if result else "")
         )
     if state.branch.protect:
         lines.append(f"Protected: {', '.join(state.branch.protect)}")

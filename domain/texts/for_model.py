@@ -4,7 +4,7 @@ from pi_dogged.domain.branch import Goal, Result, Trial
 from pi_dogged.domain.output.plain import fenced
 from pi_dogged.domain.rules.verdict import tampering
 from pi_dogged.domain.state import State
-from pi_dogged.domain.texts.checks import changed_files, check_lines, outcome
+from pi_dogged.domain.texts.checks import changed_files, check_lines, result_text
 from pi_dogged.domain.texts.units import count, listing
 
 _HOW_IT_WORKS = (
@@ -122,7 +122,8 @@ def _failures(state: State) -> list[str]:
 
 def _failure(state: State, result: Result) -> str:
     output = fenced(f"$ {result.command}\n{result.excerpt}".rstrip())
-    return f"✗ {result.name} ({outcome(state, result)})\n{output}" + (f"\nFull log: {result.log}" if result.log else "")
+    log = f"\nFull log: {result.log}" if result.log else ""
+    return f"✗ {result.name} ({result_text(state, result)})\n{output}{log}"
 
 
 def _paragraphs(*texts: str) -> str:

@@ -4,7 +4,7 @@ from math import ceil
 
 from pi_dogged.domain.branch import Goal, Wait
 from pi_dogged.domain.state import State
-from pi_dogged.domain.texts.checks import check_lines, mark, outcome
+from pi_dogged.domain.texts.checks import check_lines, mark, result_text
 from pi_dogged.domain.texts.units import dollars, duration, shorten
 
 _SOURCES = {"stated": ", as the provider asked", "shared": ", as the provider told another request"}
@@ -46,7 +46,7 @@ def check_log(state: State, name: str) -> str:
     result = state.branch.results.get(name)
     if not result:
         return f"{name} has not been run yet."
-    heading = f"{mark(result)} {name} ({outcome(state, result)}): {result.command}"
+    heading = f"{mark(result)} {name} ({result_text(state, result)}): {result.command}"
     return "\n".join([heading, result.excerpt or "(no output)", *([f"Full log: {result.log}"] if result.log else [])])
 
 
@@ -76,8 +76,8 @@ def check_progress(state: State, name: str, now: float) -> str:
     if current and name in current.running:
         return f"▸ {name}  running {duration(int(now - current.running[name]))}"
     result = (current.results if current else state.branch.results).get(name)
-    plain_pass = result and result.passed and outcome(state, result) == "exit 0"
-    return f"{mark(result)} {name}" + (f"  {outcome(state, result)}" if result and not plain_pass else "")
+    plain_pass = result and result.passed and result_text(state, result) == "exit 0"
+    return f"{mark(result)} {name}" + (f"  {result_text(state, result)}" if result and not plain_pass else "")
 
 
 def widget(state: State, now: float) -> list[str] | None:

@@ -10,7 +10,8 @@ from pi_dogged.domain.events import Place, session_of
 from pi_dogged.domain.imported import Step
 from pi_dogged.domain.state import State
 from pi_dogged.infra.journal.index import Index
-from pi_dogged.infra.journal.restore import journal_place, latest
+from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.restore import journal_place
 from pi_dogged.infra.journal.writer import StreamWriter
 from pi_dogged.infra.lineage import MADE_UP, Link
 

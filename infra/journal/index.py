@@ -19,7 +19,7 @@ from pi_dogged.domain.events import Place, Record
 from pi_dogged.domain.state import State, Status
 from pi_dogged.infra.journal import codec
 from pi_dogged.infra.journal.database import datastore, explained
-from pi_dogged.infra.journal.restore import latest
+from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.locks import locked
 from pi_dogged.projections import summary

@@ -10,17 +10,18 @@ from pi_dogged.domain import adoption, checkpoint
 from pi_dogged.domain.adoption import Mark
 from pi_dogged.domain.events import Place
 from pi_dogged.domain.facts import BranchEntered
-from pi_dogged.domain.state import State
 from pi_dogged.infra.journal.store import Journal
 
 
-class Spend(Struct, frozen=True):
+class SpendSinceMark(Struct, frozen=True):
     tokens: int = 0
     cost: float = 0
     seconds: float = 0
 
 
-def restore(journal: Journal, entering: BranchEntered, marks: Sequence[Mark], since_last: Spend) -> BranchEntered:
+def restore(
+    journal: Journal, entering: BranchEntered, marks: Sequence[Mark], since_last: SpendSinceMark
+) -> BranchEntered:
     """Complete `entering` from our entries on the branch, and what Pi's own show was spent after the last."""
     if not marks:
         return entering
@@ -43,14 +44,4 @@ def journal_place(journal: Journal, mark: Mark) -> Place | None:
         with suppress(adoption.UnreadableMarkError):
             place = adoption.as_checkpoint(mark).at
             return place if 0 < place.version <= journal.head(place.stream).version else None
-    return None
-
-
-def latest(journal: Journal, session: str, *, supervised: bool = False) -> tuple[Place, State] | None:
-    """The session's last known state. `supervised` looks only at the sittings of `dogged run`."""
-    ends = [journal.decode(last) for head in journal.heads(session) if (last := journal.stored_at(head))]
-    for end in sorted(ends, key=lambda record: (record.time, record.position), reverse=True):
-        state = journal.state_at(end.place)
-        if state.entered and (state.host.supervised or not supervised):
-            return end.place, state
     return None

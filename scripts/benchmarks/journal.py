@@ -16,7 +16,7 @@ from pi_dogged.domain.checkpoint import checkpoint
 from pi_dogged.domain.events import Place
 from pi_dogged.feeder import wire
 from pi_dogged.infra.home import Home
-from pi_dogged.infra.journal.restore import Spend
+from pi_dogged.infra.journal.restore import SpendSinceMark
 from pi_dogged.infra.journal.restore import restore as restore_branch
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
@@ -109,13 +109,14 @@ def _restore_here(root: Path, marks: tuple[Mark, ...]) -> float:
     """The mean over the last few entries, since each lies at its own distance from a snapshot."""
     with Journal(_home(root).journal) as journal:
         paths = [marks[: len(marks) - back] for back in range(10)]
-        return timed(lambda: [restore_branch(journal, f.BranchEntered("resume"), path, Spend()) for path in paths]) / 10
+        entering, spent = f.BranchEntered("resume"), SpendSinceMark()
+        return timed(lambda: [restore_branch(journal, entering, path, spent) for path in paths]) / len(paths)
 
 
 def _restore_in_feeder(root: Path, marks: tuple[Mark, ...]) -> float:
     with Journal(_home(root).journal) as journal:
         stream = f"session/{journal.last_position()}"
-    bodies = (f.SessionOpened(), wire.Entering("resume", None, "p/m", True, marks, Spend(), False, False))
+    bodies = (f.SessionOpened(), wire.Entering("resume", None, "p/m", True, marks, SpendSinceMark(), False, False))
     hello = wire.Hello(stream, 0, tuple(wire.Message(seq, 0, body) for seq, body in enumerate(bodies, 1)))
     command = [sys.executable, "-m", "pi_dogged.feeder"]
     options = {"input": msgspec.json.encode(hello) + b"\n", "env": {"HOME": str(root)}, "capture_output": True}

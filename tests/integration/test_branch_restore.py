@@ -21,7 +21,7 @@ from pi_dogged.feeder.intake import Intake
 from pi_dogged.feeder.sitting import Sitting
 from pi_dogged.infra.home import Home
 from pi_dogged.infra.journal.index import Index
-from pi_dogged.infra.journal.restore import Spend
+from pi_dogged.infra.journal.restore import SpendSinceMark
 from pi_dogged.infra.journal.store import Journal
 from rig.sim import Sim
 
@@ -55,7 +55,7 @@ class FakePi:
             entry, data = self.entries[entry]
             path.insert(0, data)
         marks = tuple(Mark("dogged", data) for data in path if data)
-        self.tell(wire.Entering(reason, self.leaf, "p/m", True, marks, Spend(), False, False))
+        self.tell(wire.Entering(reason, self.leaf, "p/m", True, marks, SpendSinceMark(), False, False))
 
     def append(self, data=None):
         entry = f"e{next(self.numbers):04}"

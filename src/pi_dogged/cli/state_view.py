@@ -2,7 +2,7 @@
 
 from pi_dogged.cli.output import COLOURS, local_time, say, table
 from pi_dogged.domain.state import State
-from pi_dogged.domain.texts.checks import changed_files, mark, outcome
+from pi_dogged.domain.texts.checks import changed_files, mark, result_text
 from pi_dogged.domain.texts.status import spend, wait_line
 from pi_dogged.domain.texts.units import duration, shorten
 
@@ -34,6 +34,6 @@ def _check_rows(state: State) -> list[list[str]]:
     rows = []
     for check in state.branch.checks:
         result = state.branch.results.get(check.name)
-        told = [outcome(state, result), duration(result.duration_ms / 1000)] if result else ["not run", ""]
-        rows.append([f"{mark(result)} {check.name}", *told, shorten(check.command, 100)])
+        took = duration(result.duration_ms / 1000) if result else ""
+        rows.append([f"{mark(result)} {check.name}", result_text(state, result), took, shorten(check.command, 100)])
     return rows

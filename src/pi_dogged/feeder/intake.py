@@ -17,7 +17,8 @@ from pi_dogged.domain.state import State
 from pi_dogged.feeder import wire
 from pi_dogged.infra import locks
 from pi_dogged.infra.home import Home
-from pi_dogged.infra.journal.restore import latest, restore
+from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.restore import restore
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.settings_files import SettingsFiles, load_seed
 from pi_dogged.projections.limits import known_limits

@@ -13,7 +13,7 @@ from pi_dogged.domain.answers import Answer
 from pi_dogged.domain.checkpoint import Checkpoint
 from pi_dogged.domain.effects import Effect
 from pi_dogged.domain.view import View
-from pi_dogged.infra.journal.restore import Spend
+from pi_dogged.infra.journal.restore import SpendSinceMark
 
 ORDER_VARIABLE = "DOGGED_RUN"
 
@@ -37,7 +37,7 @@ class Entering(_Body, frozen=True, tag="entering"):
     model: str
     answered: bool
     marks: tuple[Mark, ...]
-    since_last_mark: Spend
+    since_last_mark: SpendSinceMark
     trusted: bool
     vouched: bool
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from pi_dogged.domain.output.plain import fenced, plain
-from pi_dogged.domain.texts.checks import mark, outcome
+from pi_dogged.domain.texts.checks import mark, result_text
 from pi_dogged.domain.texts.units import shorten
 from pi_dogged.runner.recap import Recap
 
@@ -47,7 +47,7 @@ def junit(recap: Recap) -> bytes:
         if result is None:
             ElementTree.SubElement(case, "skipped", message="not run")
         elif not result.passed:
-            failure = ElementTree.SubElement(case, "failure", message=_xml(outcome(state, result)))
+            failure = ElementTree.SubElement(case, "failure", message=_xml(result_text(state, result)))
             failure.text = _xml(f"$ {check.command}\n{result.excerpt}")
     if recap.exit_code and suite.find("testcase/failure") is None:
         ElementTree.SubElement(_case(suite, "goal", 0), "failure", message=_xml(recap.verdict))
@@ -69,10 +69,7 @@ def job_summary(recap: Recap) -> bytes:
     """Tables are HTML, inside which Markdown gives no character a meaning."""
     state, goal = recap.state, recap.state.branch.goal
     results = [(check, state.branch.results.get(check.name)) for check in state.branch.checks]
-    checks = [
-        (f"{mark(result)} {check.name}", outcome(state, result) if result else "not run", check.command)
-        for check, result in results
-    ]
+    checks = [(f"{mark(result)} {check.name}", result_text(state, result), check.command) for check, result in results]
     failures = [
         f"<details><summary>{_html(result.name)}</summary>\n\n{fenced(plain(result.excerpt))}\n\n</details>"
         for _, result in results

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 from pi_dogged.domain import decisions as d
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.events import Record
-from pi_dogged.projections.summary import as_of, summarize
+from pi_dogged.projections.summary import as_of
+from rig.folds import summarize
 from rig.sim import START, Sim
 
 

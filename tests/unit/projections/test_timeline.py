@@ -5,9 +5,9 @@ from pi_dogged.domain import facts as f
 from pi_dogged.domain.events import Record
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.projections.spend import Spent, spend
-from pi_dogged.projections.summary import summarize
 from pi_dogged.projections.timeline import timeline
 from pi_dogged.report.axis import Axis
+from rig.folds import summarize
 from rig.made_up import EVENING, MadeUp, failing
 
 DAY = 86_400

@@ -3,9 +3,9 @@ from msgspec.structs import replace
 
 from pi_dogged.domain import decisions as d
 from pi_dogged.projections.limits import known_limits
-from pi_dogged.projections.summary import summarize
 from pi_dogged.projections.totals import totals
 from pi_dogged.projections.what_if import Saving, first_divergence
+from rig.folds import summarize
 from rig.sim import START, Sim, kinds
 
 
