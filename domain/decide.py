@@ -43,7 +43,7 @@ _STANDING_RULES: tuple[Callable[[State], Sequence[Decision]], ...] = (
 
 def decide(state: State, fact: Fact) -> list[Decision]:
     """`state` has already evolved by `fact`."""
-    if isinstance(fact, f.ToolStarted | f.ToolFinished):  # They come by the hundred, and their turn's end decides.
+    if isinstance(fact, f.ToolUse):  # They come by the hundred, and their turn's end decides.
         return []
     decisions: list[Decision] = []
 

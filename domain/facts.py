@@ -244,4 +244,5 @@ class NotificationFinished(Fact, frozen=True, tag="notification.finished"):
     problem: str | None = None
 
 
+ToolUse = ToolStarted | ToolFinished
 Spending = TurnEnded | ToolFinished | AgentCompacted | UsageNoted

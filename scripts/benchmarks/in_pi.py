@@ -46,7 +46,7 @@ def turnaround(root: Path) -> Iterator[Figure]:
 
 
 def tool_calls(root: Path) -> Iterator[Figure]:
-    """`read` is Pi's cheapest tool, so our share is at its largest."""
+    """`read` is Pi's cheapest tool, so our share is at its largest. The bar is within one round's noise."""
     turns = 9
     steps = itertools.cycle([*[Step(tools=(("read", {"path": "file"}),) * 50)] * turns, say()])
     script = [lambda _: next(steps)]
@@ -54,7 +54,7 @@ def tool_calls(root: Path) -> Iterator[Figure]:
         for world in (ours, bare):
             world.write("file", "text")
         runs = (lambda world=world: _gap(world, turns, "-p", "go") for world in (ours, bare))
-        yield ratio("A turn with 50 tool calls, against bare Pi", *runs, bar=1.10, rounds=50)
+        yield ratio("A turn with 50 tool calls, against bare Pi", *runs, bar=1.10, rounds=150)
 
 
 def footprint(root: Path) -> Iterator[Figure]:

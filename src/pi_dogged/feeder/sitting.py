@@ -55,11 +55,11 @@ class Sitting:
     def receive(self, message: wire.Message) -> None:
         if message.environment is not None:
             _take_on(message.environment)
-        fact = self._intake.fact(message.body, self.state, message.time)
-        if isinstance(fact, f.ToolStarted | f.ToolFinished):  # Nothing follows from these, so they take a short cut.
+        if isinstance(message.body, f.ToolUse):  # Nothing follows from these, so they take a short cut.
             self._writer.seq, self._answers[message.seq] = message.seq, Answer()
-            self._writer.write(fact, message.time, message.entries)
+            self._writer.write(message.body, message.time, message.entries)
             return
+        fact = self._intake.fact(message.body, self.state, message.time)
         if not isinstance(fact, f.SessionOpened):  # That is every stream's first event.
             self._refresh_settings(fact, message.time)
         self._writer.seq = message.seq
