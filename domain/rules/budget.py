@@ -12,14 +12,22 @@ from pi_dogged.domain.texts.units import dollars, duration
 
 
 def overspent(goal: Goal, settings: Settings) -> str | None:
+    return over_tokens(goal, settings) or over_cost(goal, settings) or over_time(goal, settings)
+
+
+def over_tokens(goal: Goal, settings: Settings) -> str | None:
     if settings.max_tokens is not None and goal.tokens >= settings.max_tokens:
         return f"{goal.tokens:,} tokens used, and maxTokens is {settings.max_tokens:,}"
+    return None
+
+
+def over_cost(goal: Goal, settings: Settings) -> str | None:
     if settings.max_cost_usd is not None and goal.cost >= settings.max_cost_usd:
         return f"{dollars(goal.cost)} spent, and maxCostUsd is {settings.max_cost_usd:g}"
-    return _overtime(goal, settings)
+    return None
 
 
-def _overtime(goal: Goal, settings: Settings) -> str | None:
+def over_time(goal: Goal, settings: Settings) -> str | None:
     if settings.max_duration_ms is not None and goal.seconds * 1000 >= settings.max_duration_ms:
         return f"{duration(goal.seconds)} used, and maxDurationMs is {settings.max_duration_ms:,}"
     return None
@@ -30,7 +38,7 @@ def enforce(state: State) -> list[Decision]:
     if not (goal := state.live_goal):
         return []
     finishing = state.run.turn_is_last and state.run.phase in ("working", "ended", "stopped")
-    reason = (_overtime if finishing else overspent)(goal, state.settings)
+    reason = (over_time if finishing else overspent)(goal, state.settings)
     return halt(state, d.GoalEnded("over_budget", reason)) if reason else []
 
 

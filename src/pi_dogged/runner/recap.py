@@ -9,6 +9,7 @@ from pathlib import Path
 from pi_dogged.domain import decisions as d
 from pi_dogged.domain.branch import Goal
 from pi_dogged.domain.files import Change
+from pi_dogged.domain.rules import budget
 from pi_dogged.domain.rules.supervision import is_proven
 from pi_dogged.domain.settings import Settings
 from pi_dogged.domain.state import EXIT_CODES, FAILED_EXIT_CODE, State
@@ -120,9 +121,9 @@ def _raised_limits(goal: Goal, settings: Settings) -> Iterator[str]:
     """Twice what was used, for each limit that is spent."""
     if goal.status in ("exhausted", "over_budget") and goal.iteration >= settings.max_iterations:
         yield f"--max-iterations {2 * goal.iteration}"
-    if settings.max_tokens and goal.tokens >= settings.max_tokens:
+    if budget.over_tokens(goal, settings):
         yield f"--max-tokens {2 * goal.tokens}"
-    if settings.max_cost_usd and goal.cost >= settings.max_cost_usd:
+    if budget.over_cost(goal, settings):
         yield f"--max-cost {2 * goal.cost:g}"
-    if settings.max_duration_ms and goal.seconds * 1000 >= settings.max_duration_ms:
+    if budget.over_time(goal, settings):
         yield f"--max-time {max(2 * goal.seconds, 1):.0f}s"
