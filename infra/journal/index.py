@@ -6,7 +6,8 @@ is missing, damaged or of another journal.
 
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -88,6 +89,9 @@ class _Recorder(SQLiteTrackingRecorder):
         found = self.select(f"SELECT CAST(IFNULL(row, '') AS BLOB) FROM sessions WHERE {condition}", *parameters)
         return [msgspec.json.decode(row, type=SessionRow) for (row,) in found]
 
+    def row(self, session: str) -> SessionRow | None:
+        return next(iter(self.rows("session = ?", session)), None)
+
 
 class Index:
     """Up to date with `journal` when opened, and after each `catch_up`."""
@@ -105,12 +109,11 @@ class Index:
         self._recorder.datastore.close()
 
     def catch_up(self) -> None:
-        with explained(self.path), locked(self.path.with_suffix(".lock"), patience_s=_PATIENCE_S):
+        with self._writing():
             try:
                 self._read_on()
             except _DAMAGE:
-                self._start_over()
-                self._read_on()
+                self._rebuild()
 
     def sessions(self, most: int = -1, *, only_used: bool = False) -> list[SessionRow]:
         """The latest first."""
@@ -120,7 +123,7 @@ class Index:
         return self._rows("session >= ? AND session < ? ORDER BY session LIMIT 10", prefix, prefix + "\U0010ffff")
 
     def session(self, session: str) -> SessionRow | None:
-        return next(iter(self._rows("session = ?", session)), None)
+        return self._mending(lambda: self._recorder.row(session))
 
     def most_recent(self, cwd: str) -> SessionRow | None:
         """This folder's, else any. One that Pi only opened and closed comes last."""
@@ -164,10 +167,14 @@ class Index:
         try:
             return read()
         except _DAMAGE:
-            with explained(self.path), locked(self.path.with_suffix(".lock"), patience_s=_PATIENCE_S):
-                self._start_over()
-                self._read_on()
+            with self._writing():
+                self._rebuild()
                 return read()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with explained(self.path), locked(self.path.with_suffix(".lock"), patience_s=_PATIENCE_S):
+            yield
 
     def _read_on(self) -> None:
         self._recorder.create_table()
@@ -181,9 +188,7 @@ class Index:
             for record in batch:
                 session = record.session
                 if session not in rows:
-                    rows[session] = next(
-                        iter(self._recorder.rows("session = ?", session)), SessionRow(Summary(session))
-                    )
+                    rows[session] = self._recorder.row(session) or SessionRow(Summary(session))
                 summary.add(rows[session].summary, record)
             self._recorder.save([*map(self._with_head, rows.values())], batch, self._hash_at(batch[-1].position))
 
@@ -198,11 +203,12 @@ class Index:
         stored = self.journal.stored_by_position(position)
         return codec.hash_of(stored) if stored else ""
 
-    def _start_over(self) -> None:
+    def _rebuild(self) -> None:
         self._recorder.datastore.close()
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
         self._recorder = _Recorder(datastore(self.path))
+        self._read_on()
 
 
 def index_path(journal: Journal) -> Path:
