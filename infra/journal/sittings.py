@@ -3,8 +3,6 @@
 import time
 from contextlib import suppress
 
-import psutil
-
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.events import Place, Record
 from pi_dogged.domain.state import State
@@ -33,6 +31,8 @@ def is_abandoned(journal: Journal, state: State) -> bool:
 
 def await_starting_feeders(journal: Journal) -> None:
     """A feeder starts beside Pi's first request, so its stream can begin after the file does."""
+    import psutil
+
     youngest = 0.0
     for process in psutil.process_iter(["cmdline"]):
         with suppress(psutil.Error):
@@ -50,6 +50,8 @@ def _is_open(journal: Journal, head: Place) -> bool:
 
 
 def _still_runs(opening: Record) -> bool:
+    import psutil  # Slow to load, and `sessions` and `replay` need it only if a loop is live.
+
     if isinstance(opening.event, f.SessionOpened) and opening.event.pid:
         with suppress(psutil.Error):
             process = psutil.Process(opening.event.pid)
