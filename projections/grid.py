@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from pi_dogged.domain import decisions as d
 from pi_dogged.domain import facts as f
+from pi_dogged.domain import imported
 from pi_dogged.domain.branch import Goal, Result
 from pi_dogged.domain.events import Record
 from pi_dogged.domain.files import Change
@@ -71,7 +72,7 @@ class _Grids:
             case d.GoalEnded() | d.GoalPaused() | d.GoalResumed() | d.ContinuationSent() if goal:
                 if grid := self._tips.get(_progress(goal)):
                     grid.goal = goal
-            case f.BranchEntered() if state.host.mode == "import":
+            case f.BranchEntered() if state.host.mode == imported.MODE:
                 self._adopt(record, state)
             case _ if record.stream in self._running:
                 self._fill(*self._running[record.stream], record, state)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pi_dogged.domain import decisions as d
 from pi_dogged.domain import facts as f
+from pi_dogged.domain import imported
 from pi_dogged.domain.branch import Ending
 from pi_dogged.domain.decide import decide, next_deadline
 from pi_dogged.domain.events import Decision, Event, Fact, Record
@@ -48,7 +49,7 @@ class Divergence(Struct, frozen=True):
 
 def has_imports(records: Iterable[Record]) -> bool:
     """Pi's files hold neither its stops nor the checks' runs, which most decisions are made on."""
-    return any(isinstance(record.event, f.SessionOpened) and record.event.mode == "import" for record in records)
+    return any(isinstance(record.event, f.SessionOpened) and record.event.mode == imported.MODE for record in records)
 
 
 def has_goal(records: Iterable[Record]) -> bool:

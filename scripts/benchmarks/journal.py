@@ -13,7 +13,6 @@ from benchmarks.figures import Figure, ratio, timed
 from pi_dogged.domain import facts as f
 from pi_dogged.domain.adoption import Mark
 from pi_dogged.domain.checkpoint import checkpoint
-from pi_dogged.domain.events import Place
 from pi_dogged.feeder import wire
 from pi_dogged.infra.home import Home
 from pi_dogged.infra.journal.restore import SpendSinceMark
@@ -21,8 +20,10 @@ from pi_dogged.infra.journal.restore import restore as restore_branch
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
 from rig.sim import Sim
+from rig.world import DOGGED
 
 SESSION_EVENTS = 1000
+COMMIT_EVERY = 250
 
 
 def restore(root: Path) -> Iterator[Figure]:
@@ -86,7 +87,7 @@ def _night(events: int) -> Sim:
     return sim
 
 
-def _write(journal: Journal, session: str, sim: Sim, commit_every: int = 250) -> tuple[Mark, ...]:
+def _write(journal: Journal, session: str, sim: Sim) -> tuple[Mark, ...]:
     writer, marks = StreamWriter(journal, f"{session}/1"), []
     for record in sim.records:
         entries = (f"{record.version:08x}",) if isinstance(record.event, f.TurnEnded) else ()
@@ -94,7 +95,7 @@ def _write(journal: Journal, session: str, sim: Sim, commit_every: int = 250) ->
         if record.event.tag() in ("continuation.sent", "goal.ended"):
             entry = checkpoint(writer.state.branch, writer.place, writer.state.branch if marks else None)
             marks.append(Mark("dogged", msgspec.json.decode(msgspec.json.encode(entry))))
-        if record.version % commit_every == 0:
+        if record.version % COMMIT_EVERY == 0:
             writer.commit()
     writer.commit()
     return tuple(marks)
@@ -122,7 +123,7 @@ def _restore_in_feeder(root: Path, marks: tuple[Mark, ...]) -> float:
     options = {"input": msgspec.json.encode(hello) + b"\n", "env": {"HOME": str(root)}, "capture_output": True}
     seconds = timed(lambda: subprocess.run(command, check=True, **options))
     with Journal(_home(root).journal) as journal:
-        assert journal.state_at(Place(stream, journal.head(stream).version)).branch.goal
+        assert journal.state_at(journal.head(stream)).branch.goal
     return seconds
 
 
@@ -149,5 +150,4 @@ def _home(root: Path) -> Home:
 
 
 def _dogged(root: Path, *arguments: str) -> None:
-    command = [sys.executable, "-m", "pi_dogged.cli", *arguments]
-    subprocess.run(command, env={"HOME": str(root)}, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([*DOGGED, *arguments], env={"HOME": str(root)}, stdout=subprocess.DEVNULL, check=True)

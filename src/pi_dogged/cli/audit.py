@@ -12,7 +12,7 @@ import click
 
 from pi_dogged.cli.options import json_option, moment, team_option
 from pi_dogged.cli.output import BadInput, coloured, emit, local_time
-from pi_dogged.cli.reading import find_session, open_journal, refresh
+from pi_dogged.cli.reading import find_session, open_journal, pull_mirror
 from pi_dogged.domain.events import Record
 from pi_dogged.infra.journal.codec import EVENT_TYPES
 from pi_dogged.infra.journal.index import Index
@@ -104,7 +104,7 @@ def _records(journal: Journal, session: str | None, follow: bool, team: bool, un
             changed.clear()
             changed.wait(0.05 if was_woken else _POLL_S)
             if team and not changed.is_set():
-                refresh()
+                pull_mirror()
 
 
 def _tell(records: Iterable[Record], *, routine_too: bool, name_sessions: bool) -> None:

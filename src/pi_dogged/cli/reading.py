@@ -15,7 +15,7 @@ from pi_dogged.infra.team.access import ServerError, find_team
 
 @contextmanager
 def open_journal(team: bool = False) -> Iterator[Journal]:
-    with Journal(_pull_mirror() if team else Home.find().journal) as journal:
+    with Journal(pull_mirror() if team else Home.find().journal) as journal:
         yield journal
 
 
@@ -46,12 +46,8 @@ def find_session(index: Index, name: str | None) -> SessionRow:
             raise BadInput(f'"{name}" starts several sessions: ' + ", ".join(row.summary.session for row in rows))
 
 
-def refresh() -> None:
+def pull_mirror() -> Path:
     """Pull what is new from the team's server."""
-    _pull_mirror()
-
-
-def _pull_mirror() -> Path:
     team = find_team(Home.find())
     try:
         for problem in team.pull().problems:

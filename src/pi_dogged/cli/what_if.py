@@ -27,8 +27,9 @@ def ask_what_if(records: Iterable[Record], changes: Sequence[str], recorded: Sta
     history = list(records)
     found = first_divergence(history, cache(lambda settings: overlay(settings, given)[0]))
     state = replace(found.state, session=recorded.session) if found else recorded
-    differs = True if found else None if has_imports(history) else False
-    caveats = list(_caveats(history, given, found))
+    imported = has_imports(history)
+    differs = True if found else None if imported else False
+    caveats = list(_caveats(history, given, found, imported))
     if as_json:
         emit(
             outcome(state) | {"what_if": {"differs": differs, "caveats": caveats} | (_as_json(found) if found else {})}
@@ -46,8 +47,8 @@ def ask_what_if(records: Iterable[Record], changes: Sequence[str], recorded: Sta
     show_state(state)
 
 
-def _caveats(history: Sequence[Record], given: Sequence[Given], found: Divergence | None) -> Iterator[str]:
-    if has_imports(history):
+def _caveats(history: list[Record], given: list[Given], found: Divergence | None, imported: bool) -> Iterator[str]:
+    if imported:
         yield "This history was imported, and what most decisions rest on was never recorded."
     if any(item.key in _GOAL_LIMITS for item in given) and not has_goal(history):
         yield "Budgets apply only to goals, and this session had none."

@@ -127,10 +127,10 @@ class Supervisor:
 
     def _break_stall(self) -> None:
         link, before = self._link, self._link.run_boundaries
-        silence = f"nothing happened for {duration(self._plan.stall_s)}"
+        silence = f"nothing happened for {duration(self._plan.stall_s)} while {supervision.activity(self._state)}"
         if reason := self._setbacks.reason_to_give_up:
-            raise DoggedError(f"{reason}. The last time, {silence} while {supervision.activity(self._state)}.")
-        what = f"{silence} while {supervision.activity(self._state)}, so that was aborted"
+            raise DoggedError(f"{reason}. The last time, {silence}.")
+        what = f"{silence}, so that was aborted"
         link.order(f.CommandReceived("run recover", text=what))
         deadline = time.monotonic() + supervision.ABORT_PATIENCE_S
         while link.run_boundaries == before and self._state.live_goal:
