@@ -94,9 +94,9 @@ def test_a_database_restored_from_a_backup_is_noticed_even_with_the_same_last_ev
 
     database.create(copy_of=backup)
     assert laptop.first_problem("--team")[0] == "missing"
-    carl = Machine(tmp_path / "carl", database.url)
-    carl.write("c/1", opening())
-    carl.sync()
+    third = Machine(tmp_path / "third", database.url)
+    third.write("c/1", opening())
+    third.sync()
     desktop.sync()
 
     assert sessions(laptop) == ["a", "b", "c"]
