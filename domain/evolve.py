@@ -51,7 +51,7 @@ def _lifecycle(state: State, event: Event) -> State | None:
                 state = state.with_branch(outage=None)
             # A verdict is about the run before; a gauntlet run on request goes on.
             kept = None if run.round and run.round.judged else run.round
-            return state.with_run(phase="working", failure=None, turn_is_last=False, round=kept)
+            return state.with_run(phase="working", failure=None, failure_hidden=False, turn_is_last=False, round=kept)
         case f.TurnStarted():
             model = event.model or run.model
             return state.with_run(
@@ -245,8 +245,9 @@ def _outage(state: State, event: Event) -> State | None:
         case d.WaitStarted():
             since, failures = (outage.since, outage.failures + 1) if outage else (state.time, 1)
             state = state.with_branch(outage=Outage(since, event.wait, failures))
-            phase = "continuing" if run.phase == "stopped" else run.phase
-            return state.with_run(waiting_since=state.time, phase=phase)
+            if run.phase == "stopped":
+                state = state.with_run(phase="continuing", failure_hidden=True)
+            return state.with_run(waiting_since=state.time)
         case d.WaitEnded():
             return state.with_run(waiting_since=None)
         case d.OutageEnded() | d.RetryDeclined():

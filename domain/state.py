@@ -65,6 +65,7 @@ class Run(Struct, frozen=True):
     turn_is_last: bool = False  # The last turn called no tool.
     failure: ErrorClassified | None = None  # Of the last turn.
     failed_at: float = 0
+    failure_hidden: bool = False  # A wait took the failed reply from Pi, which has not gone on since.
     queued: bool = False
     aborting: bool = False
     compacted: bool = False  # Since the model last heard the goal from us.
@@ -122,8 +123,11 @@ class State(Struct, frozen=True):
 
     @property
     def exit_code(self) -> int | None:
-        """A process that dies with its loop still live has failed."""
-        return EXIT_CODES.get(self.status, FAILED_EXIT_CODE) if self.loop_ran and self.branch.goal else None
+        """None leaves it to Pi."""
+        if self.loop_ran and self.branch.goal:
+            return EXIT_CODES.get(self.status, FAILED_EXIT_CODE)  # To end with the loop still live is to fail.
+        # `pi -p` goes by its last reply, and with none it would report success.
+        return FAILED_EXIT_CODE if self.run.failure_hidden and self.host.mode == "print" else None
 
     def with_run(self, **changes: Any) -> Self:
         return replace(self, run=replace(self.run, **changes))

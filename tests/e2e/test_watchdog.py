@@ -8,6 +8,18 @@ from rig.waiting import wait_until
 
 OUTAGE = fail(503, "service unavailable")
 AN_HOUR = fail(429, "Rate limit reached. Try again in 50 minutes.")
+# It has its say on a stop after ours: it holds Pi there until a file exists, then agrees to continue or not.
+LATER_EXTENSION = """
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+export default function (pi) {
+  pi.on("agent_before_settle", async (event) => {
+    if (!event.continue) return;
+    while (!existsSync(%s)) await sleep(10);
+    return { continue: %s };
+  });
+}
+"""
 
 
 def waiting_pi(make_world, error=AN_HOUR, *rest, **options):
@@ -144,6 +156,29 @@ def test_giving_up_says_why(make_world):
     done = world.pi("-p", "first", "second")
     assert done.returncode == 1
     assert "gave up after 300ms" in done.stderr
+
+
+@pytest.mark.parametrize("cause", ["giving up", "another extension's veto"])
+def test_print_mode_fails_when_a_wait_ends_before_pi_has_gone_on(make_world, cause):
+    gives_up = cause == "giving up"
+    world = make_world(say(), AN_HOUR, env={"PI_WATCHDOG_GIVE_UP_AFTER_MS": "1"} if gives_up else {})
+    gate = world.root / "gate"
+    later = LATER_EXTENSION % (json.dumps(str(gate)), json.dumps(gives_up))
+    (world.home.agent / "extensions" / "zz-later.ts").write_text(later)
+    pi = world.spawn("pi", "-p", "first", "second")
+    if gives_up:
+        wait_until(lambda: "gave up" in pi.stderr.readline(), "the watchdog to give up")
+    gate.touch()
+    assert pi.wait(timeout=30) == 1
+    assert (len(world.events("wait.started")), len(world.events("agent.started"))) == (1, 2)
+
+
+def test_print_mode_keeps_pis_exit_code_for_a_signal_in_a_wait(make_world):
+    world = make_world(say(), AN_HOUR)
+    pi = world.spawn("pi", "-p", "first", "second")
+    world.await_event("agent.started", 3)
+    pi.terminate()
+    assert pi.wait(timeout=30) == 143
 
 
 def test_a_fallback_takes_over_and_hands_back_without_touching_the_default(make_world):

@@ -135,6 +135,18 @@ def test_giving_up_comes_on_time_even_in_a_longer_wait():
     assert (sim.status, "giveUpAfterMs" in sim.goal.reason) == ("blocked", True)
 
 
+@pytest.mark.parametrize(("mode", "exit_code"), [("print", 1), ("json", None)])
+def test_a_run_that_settles_with_its_error_hidden_exits_as_pi_would_have(mode, exit_code):
+    sim = Sim()
+    sim.tell(f.SessionOpened(mode=mode))
+    sim.turn(stop_reason="error", error="503 down")
+    for fact in (f.AgentEnded(), f.AgentStopped(), f.AgentSettled()):
+        sim.tell(fact)
+    assert sim.state.exit_code == exit_code
+    sim.reply()
+    assert sim.state.exit_code is None
+
+
 def test_an_outage_that_the_user_broke_off_is_not_held_against_the_next():
     sim = Sim(give_up_after_ms=60_000)
     sim.fail()
