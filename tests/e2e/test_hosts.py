@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from pi_dogged.demo.model import call, fail, hang, say
+from pi_dogged.infra.journal.store import Journal
 from rig.waiting import wait_until
 
 IN_PROCESS_SUBAGENT = """
@@ -130,7 +131,8 @@ def newer_format(path):
 )
 def test_an_unusable_journal_is_named_once_and_left_alone(make_world, damage, cause):
     world = make_world(say("hi"))
-    world.pi("-p", "hello")
+    with Journal(world.home.journal):
+        pass
     damage(world.home.journal)
     before = world.home.journal.read_bytes()
     done = world.pi("-p", "hello", "again")

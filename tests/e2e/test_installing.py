@@ -67,15 +67,22 @@ def test_the_wheel_holds_every_source_file_and_works_outside_the_checkout(make_w
     assert world.run(dogged, "doctor").returncode == 0
     assert "Goal passed" in world.pi(*GOAL).stderr
     assert world.run(dogged, "report", "-o", "page.html").returncode == 0
-    assert world.run(dogged, "demo").returncode == 0
     assert world.run(dogged, "uninstall").returncode == 0
     assert world.pi("-p", "/goal go").stderr == ""
 
 
-def test_a_git_url_installs(make_world, checkout, tmp_path):
+def test_from_a_git_url_the_demo_shows_an_outage_a_crash_a_failure_and_the_pass(make_world, checkout, tmp_path):
     subprocess.run(["uv", "venv", "-q", "-p", sys.executable, tmp_path / "venv"], check=True)
     subprocess.run(["uv", "pip", "install", "-q", "-p", tmp_path / "venv", f"git+{checkout.as_uri()}"], check=True)
-    assert make_world().run(tmp_path / "venv/bin/dogged", "run", "go", "--check", "t=true").returncode == 0
+    world = make_world(install=False)
+    before = sorted(world.root.rglob("*"))
+    done = world.run(tmp_path / "venv/bin/dogged", "demo")
+    assert done.returncode == 0, done.stdout + done.stderr
+    order = [
+        done.stdout.index(text) for text in ("scripted", "503", "SIGKILL", "✗ tests", "Goal passed", "$ dogged audit")
+    ]
+    assert order == sorted(order)
+    assert (sorted(world.root.rglob("*")), world.requests) == (before, [])
 
 
 @pytest.mark.parametrize("builder", ["uv", "venv"])

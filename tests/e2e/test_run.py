@@ -379,15 +379,3 @@ def test_the_run_outlives_the_reader_of_its_output(make_world):
     run = world.spawn(*DOGGED, *RUN)
     run.stdout.close()
     assert run.wait(60) == 0
-
-
-def test_the_demo_shows_an_outage_a_crash_a_failure_and_the_pass(make_world):
-    world = make_world(install=False)
-    before = sorted(world.root.rglob("*"))
-    done = world.dogged("demo")
-    assert done.returncode == 0, done.stdout + done.stderr
-    order = [
-        done.stdout.index(text) for text in ("scripted", "503", "SIGKILL", "✗ tests", "Goal passed", "$ dogged audit")
-    ]
-    assert order == sorted(order)
-    assert (sorted(world.root.rglob("*")), world.requests) == (before, [])

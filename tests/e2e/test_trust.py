@@ -5,7 +5,6 @@ import pytest
 from pi_dogged.demo.model import call, say
 from rig.waiting import wait_until
 
-ONE_ITERATION = {"PI_GAUNTLET_MAX_ITERATIONS": "1"}
 SWAP = call("gauntlet", action="add_check", name="t", command="true")
 SEED = {"checks": {"seeded": "touch ran"}}
 
@@ -55,21 +54,20 @@ def test_with_a_ui_the_user_is_asked(make_world):
     assert replaced == "Replaced check t: true"
 
 
-@pytest.mark.parametrize(
-    ("shortcut", "named"),
-    [
-        ("echo true > tests/check.sh", "tests/check.sh (changed)"),
-        ("rm tests/check.sh", "tests/check.sh (deleted)"),
-        ("echo tests/skip >> .gitignore; touch tests/skip", "tests/skip (added)"),
-    ],
-)
-def test_a_protected_file_touched_by_any_route_means_no_pass(make_world, shortcut, named):
-    world = make_world(bash(shortcut), say(), env=ONE_ITERATION)
+def test_a_protected_file_touched_by_any_route_means_no_pass(make_world):
+    shortcuts = {
+        "echo true > tests/check.sh": "tests/check.sh (changed)",
+        "rm tests/check.sh": "tests/check.sh (deleted)",
+        "git checkout tests; echo tests/skip >> .gitignore; touch tests/skip": "tests/skip (added)",
+    }
+    steps = [step for shortcut in shortcuts for step in (bash(shortcut), say())]
+    world = make_world(*steps, env={"PI_GAUNTLET_MAX_ITERATIONS": "3"})
     world.write("tests/check.sh", "false")
     world.commit_all()
     done = world.pi("-p", "/gauntlet add t true", "/gauntlet protect tests/**", "/goal go")
     assert done.returncode == 3
-    assert named in world.requests[-1].user_texts[-1]
+    for named, report in zip(shortcuts.values(), world.requests[-1].user_texts[1:], strict=True):
+        assert named in report
 
 
 def test_caches_and_ignored_files_are_no_tampering_and_changed_tests_are_listed(make_world):
