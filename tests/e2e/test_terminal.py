@@ -1,10 +1,20 @@
 """On a real terminal, under tmux."""
 
+import re
+
 import pytest
 
 from pi_dogged.demo.model import call, fail, hang, say
 from rig.waiting import wait_until
 from rig.world import DOGGED
+
+# It is asked before ours, and busy with a summary of its own until the compaction is cancelled.
+SLOW_COMPACTOR = """
+import { once } from "node:events";
+export default function (pi) {
+  pi.on("session_before_compact", async ({ signal }) => void (signal.aborted || (await once(signal, "abort"))));
+}
+"""
 
 
 def start(world, *commands):
@@ -21,8 +31,8 @@ def test_the_widget_follows_the_loop_and_the_report_is_collapsed(make_world):
     world = make_world(say(), call("write", path="fixed", content=""), say())
     gated = "/gauntlet add tests test -f fixed || { seq 990 999; exit 1; }; until test -f go; do sleep 0.05; done"
     tui = start(world, "/gauntlet add lint true", gated, "/goal fix it")
-    screen = tui.await_text("▸ tests  running 1s")
-    assert "Goal: fix it · iteration 1/10" in screen
+    tui.await_text("Goal: fix it · iteration 1/10")
+    screen = wait_until(lambda: re.search(r"▸ tests  running [1-9]\d*s", tui.screen()), "the elapsed time").string
     assert "✓ lint" in screen
     assert "Gauntlet failed (iteration 1/10); failing: tests (ctrl+o to expand)" in screen
     assert "995" not in screen
@@ -56,19 +66,22 @@ def test_one_escape_pauses(make_world, step, check, sign):
     assert len(world.requests) == 1
 
 
-def compacting(make_world, summary, *rest):
+def compacting(make_world, summary, *rest, extension=None):
     """A Pi that is compacting between the model's stop and the verdict."""
     big = call("bash", command="seq 3000")
     steps = iter([big, big, say(tokens=127_000), *rest])
     world = make_world(lambda request: next(steps, say()) if "tools" in request.body else summary(world))
     world.configure(compaction={"keepRecentTokens": 100})
+    if extension:
+        (world.home.agent / "extensions" / "an-earlier-one.ts").write_text(extension)
     tui = start(world, "/gauntlet add t test ! -f broken", "/goal go")
     tui.await_text("ompacting")
     return world, tui
 
 
-def test_escape_in_a_compaction_pauses(make_world):
-    _, tui = compacting(make_world, lambda _: hang())
+@pytest.mark.parametrize("extension", [None, SLOW_COMPACTOR], ids=["Pi's", "another extension's"])
+def test_escape_in_a_compaction_pauses(make_world, extension):
+    _, tui = compacting(make_world, lambda _: hang(), extension=extension)
     tui.press("Escape")
     tui.await_text("Goal paused")
 

@@ -31,10 +31,8 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void 
     const sitting = sittingFor(ctx);
     const signal = ctx.signal;
     inputSeen = compactionTried = false;
-    const aborted = () => sitting.abortedByUs || void sitting.tell({ type: "agent.aborted" });
     const held = sitting.report({ type: "agent.started" }, signal);
-    if (signal?.aborted) aborted();
-    else signal?.addEventListener("abort", aborted, { once: true });
+    onAbort(signal, () => sitting.abortedByUs || void sitting.tell({ type: "agent.aborted" }));
     await held;
   });
 
@@ -67,7 +65,7 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void 
     const sitting = sittingFor(ctx);
     compactionTried = true;
     // Esc here too cancels only the compaction, and we would go on to continue the run.
-    event.signal.addEventListener("abort", () => {
+    onAbort(event.signal, () => {
       const wouldGoOn = event.reason === "overflow" || sitting.view?.awaited.includes("agent.stopped");
       if (event.reason === "manual" || sitting.abortedByUs || !wouldGoOn) return;
       void sitting.tell({ type: "agent.aborted" });
@@ -96,6 +94,12 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void 
   pi.on("session_tree", async (event, ctx) => {
     await sittingFor(ctx).enter("tree", event.summaryEntry ? event.summaryEntry.parentId : event.newLeafId);
   });
+}
+
+/** An extension that Pi asked before us may have taken so long that the abort has already come. */
+function onAbort(signal: AbortSignal | undefined, listener: () => void): void {
+  if (signal?.aborted) listener();
+  else signal?.addEventListener("abort", listener, { once: true });
 }
 
 function drafts({ omit = [], summary, report }: Answer): SessionBoundaryDraft[] {
