@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import psutil
@@ -243,7 +244,7 @@ def test_the_models_tool_has_all_six_actions(make_world):
 
 def test_the_widget_shows_the_loop_and_goes_with_it(make_world):
     _, pi = checking_pi(make_world)
-    wait_until(lambda: any("running 1s" in str(record) for record in pi.of("setWidget")), "the elapsed time")
+    wait_until(lambda: re.search(r"running [1-9]\d*s", str(pi.of("setWidget"))), "the elapsed time")
     assert pi.of("setWidget")[0]["widgetLines"] == ["Goal: wait · iteration 0/10", "· slow"]
     pi.command("/goal stop")
     assert "widgetLines" not in pi.of("setWidget")[-1]

@@ -120,6 +120,7 @@ def test_a_killed_pi_is_restarted_with_its_counters_and_the_model_is_told(make_w
     world = make_world(say(), call("bash", command="sleep 603"), FIX, say())
     run = world.spawn(*DOGGED, *RUN)
     tool = wait_until(lambda: [p for p in world.processes("sleep 603") if p.name() == "sleep"], "the tool")[0]
+    world.await_event("agent.tool_started")
     signal_pi(world, signal.SIGKILL)
     world.await_requests(3)
     assert tool not in world.processes()

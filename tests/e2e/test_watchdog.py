@@ -185,10 +185,11 @@ def test_a_fallback_takes_over_and_hands_back_without_touching_the_default(make_
     def until_main_is_back(request):
         return say() if request.model == "main" else Step(tools=(("bash", {"command": "true"}),), delay_s=0.1)
 
-    limit = fail(429, "Usage limit reached. Resets in 1s.")
+    limit = fail(429, "Usage limit reached. Resets in 2s.")
     world = make_world(say(), limit, until_main_is_back, env={"PI_WATCHDOG_FALLBACK_MODELS": "no/such,scripted/spare"})
     saved = (world.home.agent / "settings.json").read_text()
-    assert world.pi("-p", "first", "second").returncode == 0
+    # The command waits for the feeder, whose start could otherwise outlast the limit.
+    assert world.pi("-p", "/watchdog", "first", "second").returncode == 0
     assert [(e.previous, e.model) for e in world.events("model.switched")] == [
         ("scripted/main", "scripted/spare"),
         ("scripted/spare", "scripted/main"),
