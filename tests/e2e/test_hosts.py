@@ -41,6 +41,10 @@ export default function (pi) {
   });
 }
 """
+SLOW_OVER_INPUT = """
+import { setTimeout as sleep } from "node:timers/promises";
+export default (pi) => pi.on("input", () => sleep(700));
+"""
 
 
 @pytest.mark.parametrize("how", ["bound", "unbound"])
@@ -88,6 +92,21 @@ def test_a_stop_that_another_extension_continues_gets_no_report(make_world):
     world = make_world(env={"PI_GAUNTLET_MAX_ITERATIONS": "1"})
     world.pi("-p", "-e", world.write("../other.ts", ANOTHER_CONTINUER), "/gauntlet add t false", "/goal go")
     assert [request.user_texts[-1][:15] for request in world.requests[1:]] == ["more", "Gauntlet failed"]
+
+
+@pytest.mark.parametrize(("step", "sign"), [(say(), "check.started"), (fail(429, "try again in 1h"), "wait.started")])
+def test_a_typed_message_goes_first_though_a_later_extension_is_slow_to_pass_it_on(make_world, step, sign):
+    world = make_world(step, hang())
+    (world.home.agent / "extensions/zz-later.ts").write_text(SLOW_OVER_INPUT)
+    pi = world.rpc()
+    pi.command("/gauntlet add t if mkdir ../once; then sleep 609; fi; false")
+    pi.command("/goal go")
+    world.await_event(sign)
+    if sign == "check.started":
+        wait_until((world.root / "once").exists, "the check")
+    pi.send("prompt", message="listen", streamingBehavior="steer")
+    world.await_requests(2)
+    assert world.requests[1].user_texts[1:] == ["listen"]
 
 
 @pytest.mark.parametrize("phase", ["model", "check", "wait"])

@@ -1,24 +1,22 @@
 // Pi's lifecycle events, passed on as facts.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import * as describe from "./describe.ts";
+import { comesTrue } from "./patience.ts";
 import { type Answer, GOAL_MESSAGE } from "./protocol.ts";
 import type { SittingFor } from "./sitting.ts";
 import { followTurns } from "./turns.ts";
 
-const QUEUEING_MS = 50;
-
 export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void {
   const endTurn = followTurns(pi, sittingFor);
-  // Each since the last run began.
-  let inputSeen = false;
-  let compactionTried = false;
+  let compactionTried = false; // Since the last run began.
+  let queueing: Promise<unknown> | undefined; // A message on its way to Pi's queue, which nothing may overtake.
 
   pi.on("input", (event, ctx) => {
     const sitting = sittingFor(ctx);
     const byUser = event.source !== "extension";
-    inputSeen ||= !ctx.isIdle();
+    const isOver = () => ctx.hasPendingMessages() || ctx.isIdle() || ctx.signal?.aborted === true;
+    queueing = comesTrue(isOver).catch(() => {}); // `ctx` throws once its session is closed.
     void sitting.tell({ type: "agent.prompted", by_user: byUser });
     if (!(byUser && sitting.view?.waiting && event.streamingBehavior === "followUp")) return { action: "continue" };
     // Pi would hold a follow-up back until after the very request that it is meant to go before.
@@ -30,10 +28,11 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void 
   pi.on("agent_start", async (_, ctx) => {
     const sitting = sittingFor(ctx);
     const signal = ctx.signal;
-    inputSeen = compactionTried = false;
+    compactionTried = false;
     const held = sitting.report({ type: "agent.started" }, signal);
     onAbort(signal, () => sitting.abortedByUs || void sitting.tell({ type: "agent.aborted" }));
     await held;
+    await queueing;
   });
 
   // The checks run while this is held: here Esc, commands and typed messages still work.
@@ -46,7 +45,7 @@ export function followLifecycle(pi: ExtensionAPI, sittingFor: SittingFor): void 
     const sitting = sittingFor(ctx);
     // Esc in Pi's own retry cancels only that, with no abort.
     if (!compactionTried && describe.retryWasCancelled(event, ctx)) return void sitting.tell({ type: "agent.aborted" });
-    if (inputSeen) await sleep(QUEUEING_MS); // What was typed during a compaction is still on its way to the queue.
+    await queueing;
     const queued = event.continue || event.context.pendingMessages.length > 0 || ctx.hasPendingMessages();
     const body = describe.stopped(event, ctx, queued || (await sitting.outbox.resendIfLost()));
     // An error is always waited for, even while the feeder is still starting.

@@ -1,10 +1,9 @@
 // Getting our messages to the model, and making sure that one which was queued neither gets lost nor comes late.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { comesTrue } from "./patience.ts";
 import { GOAL_MESSAGE, RETRY_MESSAGE, type Send } from "./protocol.ts";
 
-const PROMPT_PATIENCE_MS = 5_000;
 const WITHDRAWN = "A goal was set here, and then withdrawn. Do not act on it.";
 
 export class Outbox {
@@ -51,7 +50,6 @@ export class Outbox {
     if (!ctx.model || !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) return false;
     const taken = ctx.isIdle() ? () => !ctx.isIdle() : () => ctx.hasPendingMessages();
     pi.sendUserMessage(text, { deliverAs: "steer" });
-    for (let waited = 0; !taken() && waited < PROMPT_PATIENCE_MS; waited++) await sleep(1);
-    return taken();
+    return comesTrue(taken);
   }
 }
