@@ -7,7 +7,7 @@ The watchdog and the gauntlet are rules of this one decider, so a stop gets at m
     an abort               nothing                          pause
     a queued message       nothing                          nothing: the next stop is judged
     an error               wait, then "." (or stay quiet)   wait, then "." (or end as blocked)
-    anything else          nothing                          run the checks, then pass, end or report
+    anything else          nothing                          run the checks, weigh a pass, then end or report
 
 A fact first gets its *reactions*. Then the *standing rules* run until none has more to say. They look
 at the state alone, so they hold whichever fact led there: a check added in mid-gauntlet, a changed
@@ -15,27 +15,51 @@ setting and a replaced feeder need no handling of their own.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Decision, Fact
-from pi_dogged.domain.evolve import apply
-from pi_dogged.domain.rules import budget, commands, fallback, gauntlet, goal, seed, verdict, watchdog
-from pi_dogged.domain.state import State
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Decision, Fact
+from pi_dogged.domain.rules import (
+    background,
+    baseline,
+    budget,
+    commands,
+    evidence,
+    fallback,
+    gauntlet,
+    goal,
+    head_start,
+    restore,
+    runaway,
+    seed,
+    steering,
+    verdict,
+    watchdog,
+)
+from pi_dogged.domain.state.evolve import apply
+from pi_dogged.domain.state.model import State
 
 _REACTIONS: tuple[Callable[[State, Fact], Sequence[Decision]], ...] = (
     commands.react,
+    steering.react,
+    restore.react,
     seed.react,
     goal.react,
     gauntlet.react,
+    background.react,
     watchdog.react,
 )
 _STANDING_RULES: tuple[Callable[[State], Sequence[Decision]], ...] = (
     goal.require_checks,
+    evidence.advance,
     budget.enforce,
+    budget.require_price,
+    runaway.limit_tools,
+    baseline.advance,
     goal.brief,
+    head_start.brief,
     watchdog.end_wait,
     fallback.return_home,
+    steering.continue_run,
     gauntlet.advance,
     verdict.judge,
 )
@@ -43,8 +67,8 @@ _STANDING_RULES: tuple[Callable[[State], Sequence[Decision]], ...] = (
 
 def decide(state: State, fact: Fact) -> list[Decision]:
     """`state` has already evolved by `fact`."""
-    if isinstance(fact, f.ToolUse):  # They come by the hundred, and their turn's end decides.
-        return []
+    if isinstance(fact, f.ToolUse):  # They come by the hundred, and concern one rule only.
+        return runaway.react(state, fact)
     decisions: list[Decision] = []
 
     def take(more: Sequence[Decision]) -> bool:
@@ -60,9 +84,3 @@ def decide(state: State, fact: Fact) -> list[Decision]:
         while any(take(rule(state)) for rule in _STANDING_RULES):
             pass
     return decisions
-
-
-def next_deadline(state: State) -> float | None:
-    """When a standing rule will next have something to say, with no other fact."""
-    times = chain(watchdog.deadlines(state), budget.deadlines(state), fallback.deadlines(state))
-    return min(times, default=None)

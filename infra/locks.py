@@ -1,7 +1,5 @@
 """Locks between processes. The system lets go of one when its holder dies."""
 
-import fcntl
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,24 +10,22 @@ class LockedError(Exception):
 
 
 @contextmanager
-def locked(path: Path, *, patience_s: float) -> Iterator[None]:
+def locked(path: Path, *, timeout_s: float) -> Iterator[None]:
+    """An `flock` on `path`, as every release takes it, so that old and new processes exclude each other."""
+    import filelock  # It takes 70 ms to import, and most starts lock nothing.
+
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    deadline = time.monotonic() + patience_s
-    with path.open("a") as file:
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise LockedError(f"another process holds {path}") from None
-                time.sleep(0.01)
+    try:
+        held = filelock.FileLock(path).acquire(timeout_s, poll_interval=0.01)
+    except filelock.Timeout:
+        raise LockedError(f"another process holds {path}") from None
+    with held:
         yield
 
 
 def is_held(path: Path) -> bool:
     try:
-        with locked(path, patience_s=0):
+        with locked(path, timeout_s=0):
             return False
     except LockedError:
         return True

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from functools import reduce
 
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.effects import Batch
-from pi_dogged.domain.events import Decision, Fact, Place, Record
-from pi_dogged.domain.evolve import evolve
-from pi_dogged.domain.state import State
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Decision, Fact, Place, Record
+from pi_dogged.domain.outputs.transition import Transition
+from pi_dogged.domain.state.evolve import evolve
+from pi_dogged.domain.state.model import State
 
 
 def fold(records: Iterable[Record], state: State) -> State:
@@ -23,20 +23,20 @@ def with_states(records: Iterable[Record]) -> Iterator[tuple[Record, State]]:
         yield record, state
 
 
-def batches(records: Iterable[Record], state: State) -> Iterator[tuple[Record, Batch]]:
-    """The batches of one stream as they were decided, each with its fact's record."""
+def transitions(records: Iterable[Record], state: State) -> Iterator[tuple[Record, Transition]]:
+    """The transitions of one stream as they were decided, each with its fact's record."""
     opening: Record | None = None
     decisions: list[Decision] = []
     for record in records:
         if isinstance(record.event, Fact):
             if opening and isinstance(opening.event, Fact):
-                yield opening, Batch(opening.event, tuple(decisions), state)
+                yield opening, Transition(opening.event, tuple(decisions), state)
             opening, decisions = record, []
         elif isinstance(record.event, Decision):
             decisions.append(record.event)
         state = evolve(state, record)
     if opening and isinstance(opening.event, Fact):
-        yield opening, Batch(opening.event, tuple(decisions), state)
+        yield opening, Transition(opening.event, tuple(decisions), state)
 
 
 def entry_places(record: Record) -> dict[str, Place]:
@@ -46,6 +46,6 @@ def entry_places(record: Record) -> dict[str, Place]:
     entry names its place.
     """
     places = dict.fromkeys(record.entries, record.place)
-    if isinstance(record.event, f.CheckpointSaved) and record.entries:
+    if isinstance(record.event, f.StateEntrySaved) and record.entries:
         places[record.entries[-1]] = record.event.of
     return places | record.event.renamed if isinstance(record.event, f.EntriesNoted) else places

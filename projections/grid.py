@@ -5,14 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain import imported
-from pi_dogged.domain.branch import Goal, Result
-from pi_dogged.domain.events import Record
-from pi_dogged.domain.files import Change
-from pi_dogged.domain.rules.verdict import tampering
-from pi_dogged.domain.state import State
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.events.branch import Goal, Result
+from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.pi_session import import_events
+from pi_dogged.domain.state.model import State
 from pi_dogged.projections.branches import with_states
 
 
@@ -43,7 +42,7 @@ class Grid(Struct):
     @property
     def commands(self) -> dict[str, str]:
         """Each check that ever ran here, with its latest command."""
-        return {name: cell.result.command for column in self.columns for name, cell in column.cells.items()}
+        return {name: cell.result.shown_command for column in self.columns for name, cell in column.cells.items()}
 
 
 def grids(records: Iterable[Record]) -> list[Grid]:
@@ -61,7 +60,7 @@ class _Grids:
         self.grids: list[Grid] = []
         self._tips: dict[Hashable, Grid] = {}  # By how far their goals have come: only from there do they grow.
         self._running: dict[str, tuple[Grid, Column]] = {}  # By stream.
-        self._adopted: dict[str, Goal | None] = {}  # By stream.
+        self._imported: dict[str, Goal | None] = {}  # By stream.
 
     def follow(self, record: Record, state: State) -> None:
         event, goal = record.event, state.branch.goal
@@ -72,8 +71,8 @@ class _Grids:
             case d.GoalEnded() | d.GoalPaused() | d.GoalResumed() | d.ContinuationSent() if goal:
                 if grid := self._tips.get(_progress(goal)):
                     grid.goal = goal
-            case f.BranchEntered() if state.host.mode == imported.MODE:
-                self._adopt(record, state)
+            case f.BranchEntered() if state.host.mode == import_events.MODE:
+                self._follow_import(record, state)
             case _ if record.stream in self._running:
                 self._fill(*self._running[record.stream], record, state)
 
@@ -84,16 +83,16 @@ class _Grids:
                 cell.attempts = [*(earlier for earlier in cell.attempts if not earlier.cached), result]
             case d.FlakeFound(name=name) if name in column.cells:
                 column.cells[name].flaky = True
-            case f.FilesInspected() if state.run.round:
-                column.tampered = tampering(state.run.round)
-            case d.GauntletJudged(trial=trial):
-                column.kind, column.number = "judged", trial.number
+            case f.FilesInspected() if state.gauntlet:
+                column.tampered = state.gauntlet.tampered
+            case d.GauntletJudged(verdict=verdict):
+                column.kind, column.number = "judged", verdict.number
                 self._advance(grid, state.branch.goal)
 
-    def _adopt(self, record: Record, state: State) -> None:
+    def _follow_import(self, record: Record, state: State) -> None:
         """An imported session has no runs, only states: a run shows in how its goal moved on."""
-        before, goal = self._adopted.get(record.stream), state.branch.goal
-        self._adopted[record.stream] = goal
+        before, goal = self._imported.get(record.stream), state.branch.goal
+        self._imported[record.stream] = goal
         if not (before and goal and before.id == goal.id):
             return
         grid = next((grid for grid in reversed(self.grids) if _same_goal(grid.goal, goal)), None)
@@ -130,7 +129,7 @@ def _run_between(before: Goal, after: Goal) -> int | None:
 
 
 def _progress(goal: Goal | None) -> Hashable:
-    return goal and (goal.id, *((last.number, last.tree, *last.failing.items()) for last in goal.trials[-1:]))
+    return goal and (goal.id, *((last.number, last.tree, *last.failing.items()) for last in goal.verdicts[-1:]))
 
 
 def _same_goal(one: Goal | None, other: Goal | None) -> bool:

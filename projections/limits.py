@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain.events import Record
-from pi_dogged.domain.facts import KnownLimit
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.events.facts import KnownLimit
+from pi_dogged.domain.structs import replace
 
 
 def known_limits(records: Iterable[Record], now: float, own_stream: str) -> dict[str, KnownLimit]:

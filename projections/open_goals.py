@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Record
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Record
 
 TAGS = tuple(
     kind.tag() for kind in (f.BranchEntered, d.GoalStarted, d.GoalResumed, d.GoalPaused, d.GauntletStarted, d.GoalEnded)
 )
 
 
-def open_goals(records: Iterable[Record]) -> set[str]:
-    """The ids of those that are running or paused. A fork shares its parent's goal, and ends it for itself alone."""
+def open_goals(records: Iterable[Record], *, or_resumable: bool = False) -> set[str]:
+    """The ids of those that are running or paused. A fork shares its parent's goal, and ends it for itself alone.
+
+    A goal that ended in any way but a pass can be resumed, until another takes its place.
+    """
     current: dict[str, str] = {}  # By stream.
     still_open: set[tuple[str, str]] = set()
     for record in records:
@@ -20,7 +23,8 @@ def open_goals(records: Iterable[Record]) -> set[str]:
         match record.event:
             case f.BranchEntered(branch=branch):
                 current[record.stream] = branch.goal.id if branch.goal else ""
-                if branch.goal and branch.goal.status in ("running", "paused"):
+                status = branch.goal.status if branch.goal else "passed"
+                if branch.goal and (status in ("running", "paused") or (or_resumable and status != "passed")):
                     still_open.add((session, branch.goal.id))
             case d.GoalStarted(id=started):
                 current[record.stream] = started
@@ -28,6 +32,6 @@ def open_goals(records: Iterable[Record]) -> set[str]:
                 still_open.add((session, started))
             case d.GoalResumed() | d.GoalPaused() | d.GauntletStarted(judged=True):
                 still_open.add((session, goal))
-            case d.GoalEnded():
+            case d.GoalEnded(status=ending) if ending == "passed" or not or_resumable:
                 still_open.discard((session, goal))
     return {goal for _, goal in still_open if goal}

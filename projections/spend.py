@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Record
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Record
 
 
-class Spent(Struct, frozen=True):
+class Spent(Struct, frozen=True, array_like=True, gc=False):
     tokens: int = 0
     cost: float = 0
 
-    def plus(self, more: f.Spending) -> "Spent":
+    def plus(self, more: "f.Spending | Spent") -> "Spent":
         return Spent(self.tokens + more.tokens, round(self.cost + more.cost, 9))
 
 
@@ -28,6 +28,10 @@ def spend(records: Iterable[Record]) -> Spend:
         if event.tokens or event.cost:
             total = total.plus(event)
             so_far.append((time, total))
-            model = event.model if isinstance(event, f.TurnEnded) else ""
+            model = model_of(event)
             by_model[model] = by_model.get(model, Spent()).plus(event)
     return Spend(so_far, dict(sorted(by_model.items(), key=lambda item: (-item[1].cost, -item[1].tokens))))
+
+
+def model_of(event: f.Spending) -> str:
+    return event.model if isinstance(event, f.TurnEnded | f.ReviewAnswered) else ""

@@ -2,17 +2,23 @@
 
 import msgspec
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Event, Record, Unknown
-from pi_dogged.domain.settings import Settings
-from pi_dogged.domain.texts.checks import changed_files, mark, verdict
-from pi_dogged.domain.texts.notices import ending
-from pi_dogged.domain.texts.status import wait_line
-from pi_dogged.domain.texts.units import count, duration, listing, shorten
+from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Event, Record, Unknown
+from pi_dogged.domain.events.branch import Result
+from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.text import restores
+from pi_dogged.domain.text.checks import changed_files, exit_text, glob_counts, mark
+from pi_dogged.domain.text.evidence import tests_text
+from pi_dogged.domain.text.notices import ending, journal_recovered
+from pi_dogged.domain.text.status import background_line, wait_line
+from pi_dogged.domain.text.units import count, duration, listing, shorten
+from pi_dogged.domain.text.warnings import warnings_of
 from pi_dogged.projections.outcome import iso
 
-_WIDTH = 300
+_WIDTH = 500
+_COMMAND_KEYS = ("command", "text", "question", "notifyCommand", "setup")
 _WAIT_ENDS: dict[d.WaitEnd, str] = {
     "probe": "An hour has passed: trying whether the limit was lifted early",
     "skipped": "The user skipped the wait",
@@ -26,7 +32,9 @@ _WAIT_ENDS: dict[d.WaitEnd, str] = {
 def headline(record: Record) -> str | None:
     """None for the routine events that the story does without."""
     told = _watchdog(record.event, record.time) or _goal(record.event) or _gauntlet(record.event)
-    told = told or _session(record.event)
+    told = told or _evidence(record.event) or _background(record.event, record.time) or _session(record.event)
+    if warnings := " ".join(warnings_of(record.event)):
+        told = f"{told.rstrip('.')}. {warnings}" if told else warnings
     return told and shorten(told, _WIDTH)
 
 
@@ -37,7 +45,7 @@ def line(record: Record) -> str:
 
 def as_json(record: Record) -> dict[str, object]:
     """Public: the first keys here, and each event's fields. A nested result, wait or check is laid flat."""
-    fields: dict[str, object] = msgspec.to_builtins(record.event)
+    fields = _fields(record.event)
     for key in ("result", "wait", "check", "trial"):
         if isinstance(nested := fields.get(key), dict):
             del fields[key]
@@ -81,6 +89,10 @@ def _goal(event: Event) -> str | None:
             return f"Goal set{' by the model' if event.by == 'model' else ''}: {event.goal}"
         case d.GoalPaused():
             return f"Goal paused: {event.reason}"
+        case f.SteeringReceived(action="say"):
+            return f"A message for the model, from {event.origin}: {mask(event.text[: 8 * _WIDTH])}"
+        case d.MessageQueued(message=message) if message.verified:
+            return f"The user said: {mask(message.text[: 8 * _WIDTH])}"
         case d.GoalResumed():
             return "Goal resumed"
         case d.WorkInterrupted():
@@ -93,11 +105,15 @@ def _goal(event: Event) -> str | None:
         case d.CommandRefused():
             return event.reason
         case d.QuestionAsked():
-            return f"Asked the user. {event.question}"
+            return f"Asked the user. {mask(event.question)}"
         case f.QuestionAnswered():
             return "The user agreed" if event.approved else None
         case f.FilesRestored():
-            return event.problem or f"Restored {event.label}: {count(event.changed, 'file')} changed"
+            return event.problem or restores.headline(event)
+        case f.RestorePreviewed():
+            return event.problem
+        case d.RestoreCancelled():
+            return f"Nothing was restored: {event.reason}"
         case f.NotificationFinished():
             return f"notifyCommand failed: {event.problem}" if event.problem else "Ran notifyCommand"
     return None
@@ -106,10 +122,12 @@ def _goal(event: Event) -> str | None:
 def _gauntlet(event: Event) -> str | None:
     match event:
         case d.SeedLoaded():
-            checks = [f"{check.name}: {check.command}" for check in event.checks]
+            checks = [f"{check.name}: {check.shown_command}" for check in event.checks]
             return f"Seeded by the project: {listing([*checks, *(f'protect {glob}' for glob in event.protect)])}"
         case d.CheckAdded(check=check):
-            return f"The {event.by} {'replaced' if event.replaced else 'added'} check {check.name}: {check.command}"
+            return (
+                f"The {event.by} {'replaced' if event.replaced else 'added'} check {check.name}: {check.shown_command}"
+            )
         case d.CheckRemoved():
             return f"The {event.by} removed check {event.name}"
         case d.FilesProtected():
@@ -117,17 +135,63 @@ def _gauntlet(event: Event) -> str | None:
         case d.FilesUnprotected():
             return f"No longer protected: {event.glob}"
         case f.CheckFinished(result=result) | d.CheckReused(result=result):
-            timed = result.duration_ms and not result.cached and result.exit_code is not None
-            took = f" in {duration(result.duration_ms / 1000)}" if timed else ""
-            return f"{mark(result)} {result.name}: {verdict(result)}{took}"
+            return _result_line(result)
         case d.FlakeFound():
             return f"{event.name} is flaky: it both passed and failed on the same files"
+        case f.FilesPinned(problem=None):
+            return " ".join(filter(None, [glob_counts(event.counts), *event.notes]))
+        case f.FilesCounted():
+            return glob_counts(event.counts)
         case f.FilesPinned() | f.FilesInspected() if event.problem or event.notes:
             return event.problem or " ".join(event.notes)
         case f.FilesInspected() if event.tampered:
             return f"Protected files differ: {changed_files(event.tampered)}"
         case d.GauntletCancelled():
             return f"The checks were cancelled: {event.reason}"
+    return None
+
+
+def _evidence(event: Event) -> str | None:
+    match event:
+        case d.FilesMadeEditable():
+            return f"Editable: {event.glob}"
+        case f.BaselineCheckFinished(result=result):
+            return f"Baseline: {_result_line(result)}"
+        case d.BaselineCancelled():
+            return f"The baseline was cancelled: {event.reason}"
+        case f.EditsFound(edits=edits) if edits.reverted:
+            changes = tuple(dict.fromkeys(change for each in edits.reverted.values() for change in each))
+            return f"Running {listing(tuple(edits.reverted))} again without these edits: {changed_files(changes)}"
+        case f.OriginalsRunFinished():
+            return event.problem or f"With the originals: {'; '.join(map(_result_line, event.results))}"
+        case d.ReviewRequested():
+            return f"Asked {event.model} to review" + "".join(f"; {doubt.detail}" for doubt in event.doubts)
+        case f.ReviewAnswered(approved=bool(approved)):
+            return f"The reviewer {'approved' if approved else 'refused'}: {event.reason}"
+        case f.ReviewAnswered(error=""):
+            return f"The reviewer's answer is unusable: {event.reason}"
+    return None
+
+
+def _result_line(result: Result) -> str:
+    timed = result.duration_ms and not result.cached and result.exit_code is not None
+    took = f" in {duration(result.duration_ms / 1000)}" if timed else ""
+    tests = tests_text(result.tests)
+    return f"{mark(result)} {result.name}: {exit_text(result)}{took}" + (tests and f" ({tests})")
+
+
+def _background(event: Event, time: float) -> str | None:
+    match event:
+        case d.BackgroundWaitStarted():
+            return background_line(event, time)
+        case f.BackgroundChanged():
+            return (
+                f"{'A background job ended' if event.what == 'job' else 'The files changed'}, so the checks run again"
+            )
+        case d.BackgroundWaitExpired():
+            return f"No longer waiting for {listing([job.name for job in event.jobs])}"
+        case f.MachineResumed():
+            return f"The machine was suspended for {duration(event.seconds)}"
     return None
 
 
@@ -140,14 +204,18 @@ def _session(event: Event) -> str | None:
             return "Pi died"
         case f.SettingsLoaded():
             defaults, values = msgspec.to_builtins(Settings()), msgspec.to_builtins(event.settings)
-            changed = [f"{key}={_json(value)}" for key, value in values.items() if value != defaults[key]]
+            changed = [f"{key}={mask(_json(value))}" for key, value in values.items() if value != defaults[key]]
             return "; ".join([*([f"Settings: {', '.join(changed)}"] if changed else []), *event.problems]) or None
+        case f.BranchEntered(owner=int(owner)):
+            return f"The loop is running in another Pi (pid {owner}), so this one only looks on"
         case f.BranchEntered() if event.adopted_from and event.reason != "import":  # An import tells what changed.
             goal = event.branch.goal
             told = f'"{shorten(goal.text, 80)}", {goal.status} at iteration {goal.iteration}' if goal else "no goal"
             return f"From {event.adopted_from}'s entry: {told}, {count(len(event.branch.checks), 'check')}"
         case f.BranchEntered(reason="tree"):
             return f"Moved in the tree to {event.leaf or 'its root'}"
+        case f.JournalRecovered():
+            return journal_recovered(event)
         case f.FeederReplaced():
             return "The feeder died, and was replaced"
         case f.PromptReceived(by_user=True):
@@ -168,8 +236,25 @@ def _session(event: Event) -> str | None:
 def _details(event: Event) -> str:
     if isinstance(event, f.BranchEntered | f.SettingsLoaded):
         return getattr(event, "reason", "the defaults")
-    fields = msgspec.to_builtins(event).items()
+    fields = _fields(event).items()
     return " ".join(f"{key}={_json(value)}" for key, value in fields if value and key not in ("type", "zone"))
+
+
+def _fields(event: Event) -> dict[str, object]:
+    fields: dict[str, object] = msgspec.to_builtins(event)
+    return {key: _with_commands_masked(key, value) for key, value in fields.items()}
+
+
+def _with_commands_masked(key: str, value: object) -> object:
+    """Commands are stored as they are, since they have to be run."""
+    match value:
+        case str() if key in _COMMAND_KEYS:
+            return mask(value)
+        case dict():
+            return {inner: _with_commands_masked(inner, item) for inner, item in value.items()}
+        case list() | tuple():
+            return [_with_commands_masked(key, item) for item in value]
+    return value
 
 
 def _json(value: object) -> str:

@@ -5,12 +5,15 @@ counts shared history once.
 """
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.branch import Wait
-from pi_dogged.domain.events import Record
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.events.branch import Wait
+from pi_dogged.domain.structs import replace
+from pi_dogged.projections.spend import Spent, model_of
+
+SLOT_S = 900  # Every zone's midnight falls between two slots, so what is stored need not know the zone.
 
 
 class ErrorTally(Struct):
@@ -41,12 +44,15 @@ class Turn(Struct):
 class Summary(Struct):
     session: str
     cwd: str = ""
+    project: str = ""  # The user's folder, if `cwd` is a worktree of ours.
+    batch: str = ""
     file: str | None = None
     parent: str | None = None
     started: float = 0.0
     updated: float = 0.0
     used: bool = False  # More happened than Pi opening and closing it.
     events: int = 0
+    goals: int = 0
     tokens: int = 0
     cost: float = 0.0
     retries: int = 0
@@ -54,6 +60,7 @@ class Summary(Struct):
     checks: dict[str, CheckTally] = {}
     commands: dict[str, str] = {}  # The one that each check last ran.
     turns: dict[str, Turn] = {}
+    spend: dict[str, dict[int, Spent]] = {}  # By model, and by slot of time.
 
     @property
     def seconds_lost(self) -> float:
@@ -69,8 +76,11 @@ def add(summary: Summary, record: Record) -> None:
     if isinstance(event, f.Spending):
         summary.tokens += event.tokens
         summary.cost = round(summary.cost + event.cost, 9)
+        if event.tokens or event.cost:
+            slots, slot = summary.spend.setdefault(model_of(event), {}), int(record.time // SLOT_S)
+            slots[slot] = slots.get(slot, Spent()).plus(event)
     match event:
-        case f.TurnStarted():
+        case f.TurnStarted() | d.ReviewRequested():
             _close_turn(summary, record)
             summary.turns[record.stream], summary.used = Turn(record.time), True
         case f.AgentSettled() | f.SessionClosed() | f.BranchEntered():
@@ -79,8 +89,10 @@ def add(summary: Summary, record: Record) -> None:
         case f.SessionOpened():
             summary.cwd, summary.file = event.cwd or summary.cwd, event.file or summary.file
             summary.parent = event.parent or summary.parent
+            summary.project, summary.batch = event.project or summary.project, event.batch or summary.batch
         case f.CommandReceived(by="user" | "model") | d.GoalStarted():  # A run may yet be refused.
             summary.used = True
+            summary.goals += isinstance(event, d.GoalStarted)
         case d.ErrorClassified():
             key = _error_key(summary, event.model, event.kind)
             summary.errors[key].errors += 1
@@ -90,7 +102,7 @@ def add(summary: Summary, record: Record) -> None:
         case d.ContinuationSent():
             summary.retries += event.kind == "retry"
         case f.CheckFinished(result=result):
-            summary.commands[result.name] = result.command
+            summary.commands[result.name] = result.shown_command
             tally = _check(summary, result.name)
             tally.runs += 1
             tally.failures += not result.passed

@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Event, Record
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Event, Record
 
 Activity = Literal["work", "checks", "outage"]
 MomentKind = Literal["goal", "passed", "ended", "paused", "crash", "restart", "switch", "branch"]
@@ -90,15 +90,18 @@ class _Stream:
                 self._close("outage")
                 self._turn_start, self._in_turn = time, True
                 self._begin("work", time)
+            case d.ReviewRequested():
+                self._close("outage")
+                self._turn_start = time
             case f.TurnEnded():
                 self._end_turn(event)
             case d.ErrorClassified():
                 self._fail(event, time)
             case f.PromptReceived() if not self._in_turn:
                 self._close("work")
-            case d.GauntletStarted():
+            case d.GauntletStarted() | d.BaselineStarted():
                 self._begin("checks", time)
-            case d.GauntletFinished() | d.GauntletCancelled():
+            case d.GauntletFinished() | d.GauntletCancelled() | d.BaselineFinished() | d.BaselineCancelled():
                 self._close("checks")
             case f.AgentSettled():
                 self._close("work", "outage")

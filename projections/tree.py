@@ -4,10 +4,19 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Record
-from pi_dogged.domain.state import Status
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.state.model import Status
 from pi_dogged.projections.branches import with_states
+
+
+class Point(Struct, frozen=True):
+    """The last entry before a goal begins, halts, or goes on to another iteration."""
+
+    entry: str
+    goal: str | None
+    status: Status
+    iteration: int
 
 
 class Stretch(Struct, frozen=True):
@@ -20,6 +29,7 @@ class Stretch(Struct, frozen=True):
     iteration: int
     is_tip: bool
     is_current: bool
+    points: tuple[Point, ...]
 
 
 def stretches(records: Iterable[Record], current_leaf: str | None) -> list[Stretch]:
@@ -35,9 +45,11 @@ def stretches(records: Iterable[Record], current_leaf: str | None) -> list[Stret
         if isinstance(record.event, f.BranchEntered):
             parent = record.event.leaf
             if parent and parent not in standing:
-                loose.add(parent)
                 entries = (parent, *entries)
-                parent = None
+                parent = (
+                    leaves.get(record.event.base.stream) if record.event.base else None
+                )  # A crash hid what lay between.
+                loose.update(() if parent else entries[:1])
         for entry in entries:
             if entry not in standing:
                 children.setdefault(parent, []).append(entry)
@@ -51,15 +63,23 @@ def stretches(records: Iterable[Record], current_leaf: str | None) -> list[Stret
     return list(_walk(children, standing, current_leaf))
 
 
+def _stage(goal: str | None, status: Status, iteration: int) -> tuple[str | None, int, bool]:
+    """An outage's waits would crowd out the rest."""
+    return goal, iteration, status in ("running", "waiting") and goal is not None
+
+
 def _walk(
     children: dict[str | None, list[str]], standing: dict[str, tuple[str | None, Status, int]], current: str | None
 ) -> Iterator[Stretch]:
     pending = [(0, root) for root in reversed(children.get(None, []))]
     while pending:
         depth, first = pending.pop()
-        last, length = first, 1
+        last, length, points = first, 1, []
         while last != current and len(children.get(last, [])) == 1:
+            if _stage(*standing[last]) != _stage(*standing[children[last][0]]):
+                points.append(Point(last, *standing[last]))
             last, length = children[last][0], length + 1
+        points.append(Point(last, *standing[last]))
         below = children.get(last, [])
-        yield Stretch(depth, first, last, length, *standing[last], is_tip=not below, is_current=last == current)
+        yield Stretch(depth, first, last, length, *standing[last], not below, last == current, tuple(points))
         pending += ((depth + 1, child) for child in reversed(below))

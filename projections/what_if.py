@@ -7,17 +7,18 @@ after that was never recorded.
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain import imported
-from pi_dogged.domain.branch import Ending
-from pi_dogged.domain.decide import decide, next_deadline
-from pi_dogged.domain.events import Decision, Event, Fact, Record
-from pi_dogged.domain.evolve import apply, evolve
-from pi_dogged.domain.settings import Settings
-from pi_dogged.domain.state import State
+from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.decide import decide
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Decision, Event, Fact, Record
+from pi_dogged.domain.events.branch import Ending
+from pi_dogged.domain.pi_session import import_events
+from pi_dogged.domain.rules.deadlines import next_deadline
+from pi_dogged.domain.state.evolve import apply, evolve
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
 
 
 class Saving(Struct):
@@ -41,7 +42,7 @@ class Divergence(Struct, frozen=True):
     @property
     def unrecorded_fallback(self) -> str | None:
         """A model that would have been turned to, though nobody asked Pi whether it could use it."""
-        known = self.at.event.windows if isinstance(self.at.event, f.AgentStopped) else None
+        known = self.at.event.windows if isinstance(self.at.event, f.RecoveryPoint) else None
         waits = (event.wait for event in self.instead if isinstance(event, d.WaitStarted))
         models = (wait.model for wait in waits if wait.source == "fallback")
         return next((model for model in models if known is not None and model not in known), None)
@@ -49,7 +50,9 @@ class Divergence(Struct, frozen=True):
 
 def has_imports(records: Iterable[Record]) -> bool:
     """Pi's files hold neither its stops nor the checks' runs, which most decisions are made on."""
-    return any(isinstance(record.event, f.SessionOpened) and record.event.mode == imported.MODE for record in records)
+    return any(
+        isinstance(record.event, f.SessionOpened) and record.event.mode == import_events.MODE for record in records
+    )
 
 
 def has_goal(records: Iterable[Record]) -> bool:
@@ -124,7 +127,7 @@ def _with_saving(found: Divergence, states: dict[str, State], record: Record, re
     def goes_on(state: State, stream: str) -> bool:
         if with_goal:
             return bool(goal and state.live_goal and state.live_goal.id == goal.id)
-        return stream == record.stream and state.run.phase != "idle"
+        return stream == record.stream and not state.agent.is_idle
 
     if found.at.event is not record.event:  # The recorded fact came after the moment, so it is saved too.
         _count(saved, record, record.time - time)
@@ -144,7 +147,7 @@ def _with_saving(found: Divergence, states: dict[str, State], record: Record, re
 def _count(saved: Saving, record: Record, seconds: float) -> None:
     event = record.event
     saved.seconds = round(saved.seconds + max(0, seconds), 3)
-    saved.requests += isinstance(event, f.TurnEnded) and not event.aborted
+    saved.requests += isinstance(event, f.ReviewAnswered) or (isinstance(event, f.TurnEnded) and not event.aborted)
     saved.iterations += isinstance(event, d.ContinuationSent) and event.kind == "report"
     if isinstance(event, f.Spending):
         saved.tokens += event.tokens

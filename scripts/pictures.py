@@ -1,7 +1,8 @@
-"""The docs' two pictures: a real run of the demo, and the report of a made-up night."""
+"""The docs' pictures: real runs of the two demos, and the report of a made-up night."""
 
 import io
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
 from pi_dogged.infra.journal.store import Journal
-from rig import nights
+from rig import sample_sessions
+from rig.served import Served
 from rig.world import DOGGED, World
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -35,13 +37,31 @@ def draw_demo(world: World, page: Page) -> None:
 
 def draw_report(world: World, page: Page) -> None:
     with Journal(world.home.journal) as journal:
-        nights.night(journal)
+        sample_sessions.night(journal)
     world.dogged("report", "-o", "report.html").check_returncode()
     page.goto((world.project / "report.html").as_uri())
     page.screenshot(path=DOCS / "report.png")
 
 
+def draw_serve(world: World, page: Page) -> None:
+    with Served(world, "demo", "--serve") as served:
+        page.goto(served.url)
+        for shown in (
+            "#needs .question",
+            "#needs .review",
+            ".countdown",
+            "#finished :text('median')",
+            ":text('2 of 3')",
+        ):
+            page.wait_for_selector(shown, timeout=120_000)
+        page.wait_for_selector("#running :text('the check links')")
+        page.set_viewport_size({"width": 1100, "height": 800})
+        page.screenshot(path=DOCS / "serve.png", full_page=True)
+
+
+PICTURES = {"demo": draw_demo, "report": draw_report, "serve": draw_serve}
+
 with tempfile.TemporaryDirectory() as scratch, World(scratch, [], install=False) as world, sync_playwright() as driver:
     browser = driver.chromium.launch(executable_path=os.environ["CHROMIUM"])
-    for draw in (draw_demo, draw_report):
-        draw(world, browser.new_page(viewport={"width": 1100, "height": 1560}))
+    for name in sys.argv[1:] or PICTURES:
+        PICTURES[name](world, browser.new_page(viewport={"width": 1100, "height": 1560}))

@@ -2,17 +2,27 @@ import contextlib
 import itertools
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from pi_dogged.demo.model import say
-from pi_dogged.infra import installation
-from pi_dogged.infra.home import Home
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.pi import installation
 from rig.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scratch_home(tmp_path_factory):
+    """Checks run in a login shell, which would read the developer's profile. Only the installers' caches stay."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"))
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,37 +1,50 @@
 """What each command does, or why it is refused. Commands that only show something decide nothing."""
 
+from functools import reduce
 from zlib import crc32
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.branch import Check
-from pi_dogged.domain.events import Decision, Fact
-from pi_dogged.domain.grammar import GOAL_USAGE, is_mistyped
-from pi_dogged.domain.limits import MAX_CHECKS, MAX_GLOBS
-from pi_dogged.domain.rules import budget, guard, restoring, watchdog
-from pi_dogged.domain.rules.halting import abort, cancel_checks, cancel_pending, halt
-from pi_dogged.domain.state import State
-from pi_dogged.domain.texts.units import count, listing
+from pi_dogged.domain.config.limits import MAX_CHECKS, MAX_GLOBS
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Decision, Fact
+from pi_dogged.domain.events.branch import Check, Message
+from pi_dogged.domain.inputs.command_parser import GOAL_USAGE, is_mistyped
+from pi_dogged.domain.rules import budget, offer, permissions, restore, watchdog
+from pi_dogged.domain.rules.cancel import abort, cancel_and_end, cancel_checks, cancel_pending
+from pi_dogged.domain.state.evolve import apply
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.units import count, listing
 
+GAVE_UP = "the model gave up on it"
+_HARMLESS = ("watchdog", "goal status", "goal diff", "gauntlet log", "invalid")
 _NO_CHECKS = "There are no checks. Add one first: /gauntlet add NAME COMMAND"
 
 
 def react(state: State, fact: Fact) -> list[Decision]:
     match fact:
+        case f.CommandReceived() if state.owner and not fact.verb.startswith(_HARMLESS) and fact.verb != "gauntlet":
+            return _refuse(f"The loop is running in another Pi (pid {state.owner}). Pause or stop it there first.")
         case f.CommandReceived(by="model"):
             decisions = _carry_out(state, fact)
             changes_something = decisions and not isinstance(decisions[0], d.CommandRefused)
-            if not changes_something or not (question := guard.question_for(state, fact)):
+            if not changes_something or not (question := permissions.question_for(state, fact)):
                 return decisions
             if state.host.can_ask:
                 return [d.QuestionAsked(fact, question)]
-            return _refuse(guard.refusal(state, fact, asked=False))
+            return _refuse(permissions.refusal(state, fact, asked=False))
+        case f.CommandReceived() if offer.is_wanted(state, fact):
+            return offer.ask(state, fact, _NO_CHECKS)
         case f.CommandReceived():
             return _carry_out(state, fact)
-        case f.QuestionAnswered(command=command):
+        case f.QuestionAnswered(command=command) if command.by == "model":
             if fact.approved:
                 return _carry_out(state, command)
-            return _refuse(guard.refusal(state, command, asked=True))
+            return _refuse(permissions.refusal(state, command, asked=True))
+        case f.QuestionAnswered(command=f.CommandReceived(verb="goal start") as command):
+            if not fact.approved:
+                return _refuse(_NO_CHECKS)
+            added = offer.accepted(state)
+            return [*added, *_carry_out(reduce(apply, added, state), command)]
     return []
 
 
@@ -78,14 +91,18 @@ def _gauntlet(state: State, command: f.CommandReceived) -> list[Decision]:
             return [d.CheckRemoved(name, command.by)]
         case "gauntlet run" if not branch.checks:
             return _refuse(_NO_CHECKS)
-        case "gauntlet run" if not state.active_round:
+        case "gauntlet run" if state.active_baseline:
+            return _refuse("The checks are being run for the baseline.")
+        case "gauntlet run" if not state.active_gauntlet:
             # The loop's verdict is fresh and about to be acted on.
-            verdict_pending = state.live_goal and state.run.phase in ("ended", "stopped") and state.run.round
+            verdict_pending = state.live_goal and state.agent.has_ended and state.gauntlet
             return [] if verdict_pending else [d.GauntletStarted(judged=False)]
         case "gauntlet protect" if len(branch.protect) >= MAX_GLOBS:
             return _refuse(f"At most {MAX_GLOBS} globs can be protected.")
         case "gauntlet protect" if text not in branch.protect:
             return [d.FilesProtected(text)]
+        case "gauntlet editable" if text not in branch.editable:
+            return [d.FilesMadeEditable(text)]
         case "gauntlet unprotect" if text in branch.protect:
             return [d.FilesUnprotected(text)]
         case "gauntlet unprotect":
@@ -106,26 +123,26 @@ def _goal(state: State, command: f.CommandReceived) -> list[Decision]:
             goal_id = f"{int(state.time * 1000):x}-{crc32(state.session.encode()):08x}"
             return [
                 *cancel_checks(state, "a new goal was set"),
-                d.GoalStarted(goal_id, command.text, command.by, replaced=bool(state.open_goal)),
+                d.GoalStarted(goal_id, command.text, command.by, bool(state.open_goal), state.settings.evidence),
             ]
         case "goal stop" if state.open_goal and command.by == "model":
             return [
                 *cancel_checks(state, "the loop was stopped"),
-                d.GoalEnded("stopped", "the model gave up on it"),
+                d.GoalEnded("stopped", GAVE_UP + (command.text and f": {command.text}")),
             ]
         case "goal stop" if live:
-            return halt(state, d.GoalEnded("stopped", "by the user"))
+            return cancel_and_end(state, d.GoalEnded("stopped", "by the user"))
         case "goal stop" if state.open_goal:
-            return [*_call_off(state), d.GoalEnded("stopped", "by the user")]
+            return [*_cancel_outside_loop(state), d.GoalEnded("stopped", "by the user")]
         case "goal pause" if live:
-            return halt(state, d.GoalPaused(command.text or "by the user"))
+            return cancel_and_end(state, d.GoalPaused(command.text or "by the user"))
         case "goal stop" | "goal pause":
-            pending = _call_off(state) if command.by != "model" else []
+            pending = _cancel_outside_loop(state) if command.by != "model" else []
             return pending or _refuse("No loop is running.")
         case "goal resume":
             return _resume(state, command)
         case "goal restore":
-            return [restoring.restore(state, command.text)]
+            return [restore.start(state, command.text)]
     return []
 
 
@@ -134,7 +151,7 @@ def _would_lose_work(state: State) -> bool:
     return bool(state.branch.goal and state.branch.goal.status != "passed")
 
 
-def _call_off(state: State) -> list[Decision]:
+def _cancel_outside_loop(state: State) -> list[Decision]:
     """With no loop running, a wait or a gauntlet run may still be pending."""
     return [*cancel_pending(state, "by the user"), *(abort(state) if state.wait else [])]
 
@@ -153,13 +170,15 @@ def _resume(state: State, command: f.CommandReceived) -> list[Decision]:
         return _refuse(f"Raise the limit first: {over}.")
     if goal.status == "exhausted" and goal.iteration >= state.settings.max_iterations:
         return _refuse(f"Raise maxIterations first: {count(goal.iteration, 'iteration')} used up.")
+    if command.text:  # The user's answer, from `dogged run --resume --say`.
+        return [d.GoalResumed(), d.MessageQueued(Message(f"{int(state.time * 1000):x}", command.text, verified=True))]
     return [d.GoalResumed(), *(_wait_on(state) if command.by == "runner" else [])]
 
 
 def _recover(state: State, command: f.CommandReceived) -> list[Decision]:
     if not state.live_goal:
         return _refuse("No loop is running.")
-    if state.run.phase == "idle":
+    if state.agent.is_idle:
         return [d.WorkInterrupted(command.text), *_wait_on(state)]
     return [*cancel_pending(state, command.text), d.AbortRequested(), d.WorkInterrupted(command.text)]
 

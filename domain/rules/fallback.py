@@ -2,31 +2,31 @@
 
 from collections.abc import Iterator
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.errors.kinds import ErrorKind
-from pi_dogged.domain.events import Decision
-from pi_dogged.domain.rules.pacing import PROBE_S, ceiling_s
-from pi_dogged.domain.state import State
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Decision
+from pi_dogged.domain.provider_errors.kinds import ErrorKind
+from pi_dogged.domain.rules.backoff import PROBE_S, ceiling_s
+from pi_dogged.domain.state.model import State
 
 _LONG_WAIT_S = 60
-PATIENCE = 3
+FAILURES_BEFORE_SWITCH = 3
 
 
 def models_of_interest(state: State) -> tuple[str, ...]:
     """The present model, and the others in the order that they are tried."""
-    home = state.branch.fallback.home if state.branch.fallback else state.run.model
-    return tuple(dict.fromkeys((home, *state.settings.fallback_models, state.run.model)))
+    home = state.branch.fallback.home if state.branch.fallback else state.agent.model
+    return tuple(dict.fromkeys((home, *state.settings.fallback_models, state.agent.model)))
 
 
-def alternatives(state: State, stop: f.AgentStopped, failure: d.ErrorClassified) -> dict[str, float]:
+def alternatives(state: State, point: f.RecoveryPoint, failure: d.ErrorClassified) -> dict[str, float]:
     """The models that could take over, in order, each with the time from which it may."""
     resting = state.branch.fallback.resting if state.branch.fallback else {}
-    too_small = stop.windows.get(state.run.model, 0) if failure.kind == "context_overflow" else 0
+    too_small = point.windows.get(state.agent.model, 0) if failure.kind == "context_overflow" else 0
     found = {}
     for model in models_of_interest(state):
-        rest, limit = resting.get(model, 0), stop.limits.get(model)
-        if model != state.run.model and rest is not None and stop.windows.get(model, too_small + 1) > too_small:
+        rest, limit = resting.get(model, 0), point.limits.get(model)
+        if model != state.agent.model and rest is not None and point.windows.get(model, too_small + 1) > too_small:
             found[model] = max(rest, limit.until if limit else 0)
     return found
 
@@ -38,20 +38,20 @@ def is_hopeless(kind: ErrorKind, wait_s: float) -> bool:
 
 def should_leave(state: State, failure: d.ErrorClassified, limited_until: float | None) -> bool:
     failures = state.branch.outage.failures + 1 if state.branch.outage else 1
-    return is_hopeless(failure.kind, (limited_until or 0) - state.time) or failures >= PATIENCE
+    return is_hopeless(failure.kind, (limited_until or 0) - state.time) or failures >= FAILURES_BEFORE_SWITCH
 
 
 def rest(state: State, failure: d.ErrorClassified, limited_until: float | None) -> d.ModelRested:
     if failure.kind == "context_overflow":
-        return d.ModelRested(state.run.model, None)
+        return d.ModelRested(state.agent.model, None)
     pause = min(ceiling_s(failure.kind, state.settings), PROBE_S)
-    return d.ModelRested(state.run.model, limited_until or state.time + pause)
+    return d.ModelRested(state.agent.model, limited_until or state.time + pause)
 
 
 def deadlines(state: State) -> Iterator[float]:
     """When the first model's wait is over. A wait in progress has already chosen its model."""
     fallback = state.branch.fallback
-    mid_failure = state.wait or state.run.failure
+    mid_failure = state.wait or state.agent.failure
     away = fallback and fallback.current != fallback.home
     if fallback and away and not mid_failure and (until := fallback.resting.get(fallback.home, 0)) is not None:
         yield until
@@ -60,5 +60,5 @@ def deadlines(state: State) -> Iterator[float]:
 def return_home(state: State) -> list[Decision]:
     fallback = state.branch.fallback
     if fallback and any(until <= state.time for until in deadlines(state)):
-        return [d.ModelSwitched(fallback.home, state.run.model, "its wait is over")]
+        return [d.ModelSwitched(fallback.home, state.agent.model, "its wait is over")]
     return []

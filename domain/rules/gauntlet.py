@@ -1,73 +1,79 @@
 """One run of the gauntlet: look at the files, run the checks, look again."""
 
-from msgspec.structs import replace
-
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.branch import Check
-from pi_dogged.domain.events import Decision, Fact
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Decision, Fact
+from pi_dogged.domain.events.branch import Check
+from pi_dogged.domain.rules import background, evidence
+from pi_dogged.domain.rules.cancel import cancel_checks
 from pi_dogged.domain.rules.goal import is_prepared
-from pi_dogged.domain.rules.halting import cancel_checks
-from pi_dogged.domain.state import Round, State
+from pi_dogged.domain.state.gauntlet import GauntletRun
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
 
 
 def react(state: State, fact: Fact) -> list[Decision]:
-    current = state.run.round
-    if not isinstance(fact, f.CheckFinished) or not current or fact.result.name in current.flaky:
+    run = state.gauntlet
+    if not isinstance(fact, f.CheckFinished) or not run or fact.result.name in run.flaky:
         return []
     name, passed, goal = fact.result.name, fact.result.passed, state.open_goal
-    passed_on_retry = passed and current.attempts.get(name, 1) > 1
-    turned = goal is not None and goal.seen.get(f"{current.tree} {name}", passed) != passed
+    passed_on_retry = passed and run.attempts.get(name, 1) > 1
+    turned = goal is not None and goal.seen.get(f"{run.files} {name}", passed) != passed
     return [d.FlakeFound(name)] if passed_on_retry or turned else []
 
 
 def advance(state: State) -> list[Decision]:
-    current = state.run.round
-    if needs_verdict(state) and not (current and current.judged):
+    run = state.gauntlet
+    if needs_verdict(state) and not (run and run.judged):
         return [*cancel_checks(state, "the loop's own run began"), d.GauntletStarted(judged=True)]
-    if not current or current.finished or not current.before:
+    if not run or run.finished or not run.before:
         return []
-    if step := _next_check(state, current):
+    if step := _next_check(state, run):
         return [step]
-    if current.running or not current.after:
+    if run.running or not run.after:
         return []
-    results = [current.results[check.name] for check in state.branch.checks]
+    if (step := background.next_step(state, run)) or run.waiting:
+        return [step] if step else []
+    if evidence.is_due(state, run):
+        return []
+    results = [run.results[check.name] for check in state.branch.checks]
     passing = tuple(result.name for result in results if result.passed)
     failing = tuple(result.name for result in results if not result.passed)
-    return [d.GauntletFinished(current.tree, passing, failing)]
+    return [d.GauntletFinished(run.tree, passing, failing)]
 
 
 def needs_verdict(state: State) -> bool:
-    run = state.run
-    another_run_follows = run.queued or run.brief_due or run.brief_in_flight
-    ended_well = run.phase in ("ended", "stopped") and not run.failure and not run.aborting
-    return is_prepared(state) and ended_well and not another_run_follows
+    agent = state.agent
+    has_message = state.live_goal and state.live_goal.undelivered
+    another_run_follows = agent.queued or agent.brief_due or agent.brief_unread or has_message
+    ended_well = agent.has_ended and not agent.failure and not agent.aborting
+    return is_prepared(state) and not state.awaits_baseline and ended_well and not another_run_follows
 
 
-def _next_check(state: State, current: Round) -> Decision | None:
-    if current.running and not state.settings.parallel:
+def _next_check(state: State, run: GauntletRun) -> Decision | None:
+    if run.running and not state.settings.parallel:
         return None
-    idle = [check for check in state.branch.checks if check.name not in current.running]
+    idle = [check for check in state.branch.checks if check.name not in run.running]
     for check in idle:
-        result, attempts = current.results.get(check.name), current.attempts.get(check.name, 0)
+        result, attempts = run.results.get(check.name), run.attempts.get(check.name, 0)
         if result is None:
-            return _reuse(state, current, check) or d.CheckStarted(check.name)
+            return _reuse(state, run, check) or d.CheckStarted(check.name)
         if not result.passed and not result.problem and attempts <= check.retries:
             return d.CheckStarted(check.name, attempts + 1)
     # A goal never passes on a cached result.
-    if current.judged and all(result.passed for result in current.results.values()):
-        return next((d.CheckStarted(c.name) for c in idle if _cached(state, current, c)), None)
+    if run.judged and run.all_pass:
+        return next((d.CheckStarted(c.name) for c in idle if _cached(state, run, c)), None)
     return None
 
 
-def _cached(state: State, current: Round, check: Check) -> bool:
-    first_runs_are_over = len(current.results) == len(state.branch.checks)
-    return first_runs_are_over and current.results[check.name].cached
+def _cached(state: State, run: GauntletRun, check: Check) -> bool:
+    first_runs_are_over = len(run.results) == len(state.branch.checks)
+    return first_runs_are_over and run.results[check.name].cached
 
 
-def _reuse(state: State, current: Round, check: Check) -> Decision | None:
+def _reuse(state: State, run: GauntletRun, check: Check) -> Decision | None:
     last = state.branch.results.get(check.name)
-    digest = current.before.inputs.get(check.name) if current.before else None
+    digest = run.before.inputs.get(check.name) if run.before else None
     if last and last.passed and digest and last.inputs == digest:
         return d.CheckReused(replace(last, cached=True, duration_ms=0))
     return None

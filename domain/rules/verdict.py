@@ -1,45 +1,58 @@
 """What a finished gauntlet run means for the goal: a pass, an ending, or a report."""
 
 import re
+from typing import Literal
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain.branch import Ending, Goal, Trial
-from pi_dogged.domain.events import Decision
-from pi_dogged.domain.files import Change
-from pi_dogged.domain.rules.budget import overspent
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events.base import Decision
+from pi_dogged.domain.events.branch import Ending, Goal, Verdict
+from pi_dogged.domain.rules.budget import over_batch, overspent
 from pi_dogged.domain.rules.gauntlet import needs_verdict
-from pi_dogged.domain.state import Round, State
-from pi_dogged.domain.texts.units import count, listing, shorten
+from pi_dogged.domain.state.agent import Stopped, TurnOver
+from pi_dogged.domain.state.gauntlet import GauntletRun
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.units import count, listing, shorten
+
+_CUT_SHORT = {
+    "length": "the model's reply was cut off at its output length limit",
+    "repeats": "the model was interrupted for repeating its tool calls",
+}
 
 
 def judge(state: State) -> list[Decision]:
-    goal, current = state.live_goal, state.run.round
-    if not (goal and current and current.judged and current.finished):
+    goal, run = state.live_goal, state.gauntlet
+    if not (goal and run and run.judged and run.finished):
         return []
-    if state.run.phase != "stopped" or not needs_verdict(state):
+    if not isinstance(state.agent.phase, Stopped) or not needs_verdict(state):
         return []
-    trial = _trial(state, goal, current)
-    return [d.GauntletJudged(trial), _outcome(state, goal, current, trial)]
+    verdict = _verdict(state, goal, run)
+    return [d.GauntletJudged(verdict), _outcome(state, goal, run, verdict)]
 
 
-def _outcome(state: State, goal: Goal, current: Round, trial: Trial) -> Decision:
+def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> Decision:
     settings = state.settings
-    problems = [f"{r.name} cannot be run: {r.problem}" for r in current.results.values() if r.problem]
-    problems += [found.problem for found in current.inspections if found.problem]
+    problems = [f"{r.name} cannot be run: {r.problem}" for r in run.results.values() if r.problem]
+    problems += [found.problem for found in run.inspections if found.problem]
     if problems:
         return d.GoalEnded("blocked", problems[0])
-    if not trial.failing and not trial.tampered:
-        reason = f"{count(len(trial.passing), 'check')} passed after {count(goal.iteration, 'iteration')}"
+    if not verdict.failing and not verdict.tampered and not verdict.rejected:
+        reason = f"{count(len(verdict.passing), 'check')} passed after {count(goal.iteration, 'iteration')}"
+        reason += "".join(
+            f"; {r.name} exited 0, but {r.pipeline_note}" for r in run.results.values() if r.pipeline_note
+        )
+        if run.assessment and run.assessment.unchanged:
+            reason += "; nothing changed"
         if goal.flaky:
             reason += f"; flaky: {listing(goal.flaky)}"
-        return d.GoalEnded("passed", reason, current.after.tests_changed if current.after else ())
-    faults = _faults(trial)
+        return d.GoalEnded("passed", reason, run.after.tests_changed if run.after else (), evidence_line(state))
+    faults = _faults(verdict, run)
     if goal.iteration >= settings.max_iterations:
         return _give_up("exhausted", f"{count(goal.iteration, 'iteration')} used up; {faults}", goal)
-    if over := overspent(goal, settings):
+    if over := overspent(goal, settings) or over_batch(state, goal):
         return _give_up("over_budget", f"{over}; {faults}", goal)
-    if 0 < settings.stuck_after <= trial.idle_reports:
-        return _give_up("stuck", f"{count(trial.idle_reports, 'report')} in a row changed nothing; {faults}", goal)
+    if 0 < settings.stuck_after <= verdict.idle_reports:
+        return _give_up("stuck", f"{count(verdict.idle_reports, 'report')} in a row changed nothing; {faults}", goal)
     return d.ContinuationSent("report", faults, goal.iteration + 1, settings.fresh_context)
 
 
@@ -47,41 +60,54 @@ def _give_up(status: Ending, reason: str, goal: Goal) -> Decision:
     return d.GoalEnded(status, reason + (f"; flaky: {listing(goal.flaky)}" if goal.flaky else ""))
 
 
-def _faults(trial: Trial) -> str:
-    failing = [f"failing: {listing(tuple(trial.failing))}"] if trial.failing else []
-    tampered = [f"protected files changed: {listing(trial.tampered)}"] if trial.tampered else []
-    return "; ".join(failing + tampered)
+def _faults(verdict: Verdict, run: GauntletRun) -> str:
+    failing = [f"failing: {listing(tuple(verdict.failing))}"] if verdict.failing else []
+    tampered = [f"protected files changed: {listing(verdict.tampered)}"] if verdict.tampered else []
+    if run.assessment and (rejection := run.assessment.rejection):
+        who = "the reviewer refused" if rejection.review else "the pass cannot be trusted"
+        failing.append(f"{who}: {shorten(rejection.reason, 300)}")
+    return "; ".join(failing + tampered + ([_CUT_SHORT[verdict.cut_short]] if verdict.cut_short else []))
 
 
-def tampering(current: Round) -> tuple[Change, ...]:
-    """Seen before the checks or after: neither a check nor a late edit may hide it."""
-    return tuple({change.path: change for found in current.inspections for change in found.tampered}.values())
-
-
-def _trial(state: State, goal: Goal, current: Round) -> Trial:
-    results = [current.results[check.name] for check in state.branch.checks]
+def _verdict(state: State, goal: Goal, run: GauntletRun) -> Verdict:
+    results = [run.results[check.name] for check in state.branch.checks]
     failing = {result.name: result.fingerprint for result in results if not result.passed}
-    tampered = tuple(change.path for change in tampering(current))
+    tampered = tuple(change.path for change in run.tampered)
+    reports = [r.tests for r in results if r.tests and r.tests.detail != "none"]
+    failing_tests = sum(report.failed.count + report.missing.count for report in reports) if reports else None
+    rejected = bool(run.assessment and run.assessment.rejection)
     idle_reports = 0
-    if goal.trials:
-        last = goal.trials[-1]
+    if goal.verdicts:
+        last = goal.verdicts[-1]
         same_faults = failing.keys() == last.failing.keys() and tampered == last.tampered
-        same_tree = current.tree in (last.tree, last.tree_after)
-        # Tools may have made progress outside the tree, which then shows in the output.
-        same_world = not goal.tool_called or failing == last.failing
+        same_faults &= (failing_tests or 0) >= (last.failing_tests or 0)
+        same_tree = run.tree in (last.tree, last.tree_after)
+        # Tools may have made progress outside the tree: in other files, or where only the output shows it.
+        same_world = not goal.tool_called or (last.has_other_files(run.other_files) and failing == last.failing)
         idle_reports = last.idle_reports + 1 if same_faults and same_tree and same_world else 0
-    return Trial(
+    return Verdict(
         number=goal.iteration + 1,
-        tree=current.tree,
-        tree_after=current.after.tree if current.after else None,
+        tree=run.tree,
+        tree_after=run.after.tree if run.after else None,
         passing=tuple(result.name for result in results if result.passed),
         failing=failing,
         tampered=tampered,
-        cause=next((_telling_line(result.excerpt) for result in results if not result.passed), ""),
+        cause=next((_error_line(result.excerpt) for result in results if not result.passed), ""),
         idle_reports=idle_reports,
+        other_files=run.other_files,
+        other_files_after=run.after.other_files if run.after else None,
+        failing_tests=failing_tests,
+        rejected=rejected,
+        cut_short=_cut_short(state),
     )
 
 
-def _telling_line(excerpt: str) -> str:
+def _cut_short(state: State) -> Literal["length", "repeats"] | None:
+    if state.runaway.interrupted:
+        return "repeats"
+    return "length" if isinstance(state.agent.turn, TurnOver) and state.agent.turn.cut_off else None
+
+
+def _error_line(excerpt: str) -> str:
     lines = excerpt.strip().splitlines() or [""]
     return shorten(next((line for line in lines if re.search(r"(?i)error\b|assert", line)), lines[-1]), 200)

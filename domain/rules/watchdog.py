@@ -2,35 +2,41 @@
 
 from collections.abc import Iterator
 
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.branch import Wait, WaitSource
-from pi_dogged.domain.errors.evidence import headline
-from pi_dogged.domain.events import Decision, Fact
-from pi_dogged.domain.rules import fallback, pacing
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Decision, Fact
+from pi_dogged.domain.events.branch import Wait
+from pi_dogged.domain.provider_errors.condense import headline
+from pi_dogged.domain.provider_errors.kinds import ErrorKind
+from pi_dogged.domain.rules import backoff
 from pi_dogged.domain.rules.budget import overspent
-from pi_dogged.domain.rules.halting import abort
-from pi_dogged.domain.state import State
-from pi_dogged.domain.texts.units import duration
+from pi_dogged.domain.rules.cancel import abort, cancel_checks
+from pi_dogged.domain.rules.wait_plan import plan_wait
+from pi_dogged.domain.state.agent import TurnFailed, TurnOver
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.units import duration
 
 _PASSING_KINDS = ("transient", "rate_limit", "usage_limit")
 _LIMIT_SETTLES_S = 60
-_LIMIT_KINDS = ("rate_limit", "usage_limit")
 
 
 def react(state: State, fact: Fact) -> list[Decision]:
-    run, wait = state.run, state.wait
+    agent, wait = state.agent, state.wait
     match fact:
         case f.TurnEnded(failed=True):
-            return [classify(state, fact)]
+            return [classify(fact, model_asked(state, fact), state.time)]
         case f.TurnEnded(completed=True):
             return _recovered(state, fact)
-        case f.AgentStopped(queued=False) if run.failure and not (run.aborting or run.brief_in_flight):
-            return [] if run.brief_due else _recover(state, fact, run.failure)
+        case f.AgentStopped() | f.RetryStarted() if isinstance(agent.turn, TurnFailed):
+            compacted = isinstance(fact, f.RetryStarted) and agent.turn.error.kind == "context_overflow"
+            moves_on = agent.queued or agent.aborting or agent.brief or compacted
+            return [] if moves_on else _recover(state, fact, agent.turn)
         case f.PromptReceived(by_user=True) if wait:
             return [d.WaitEnded("message")]
+        case f.LimitShared(limit=limit) if state.live_goal and agent.brief_due and not wait:
+            return _share_limit(state, limit)
         case f.ModelRefused():
-            return [d.ModelRested(fact.model, state.time + pacing.PROBE_S)]
+            return [d.ModelRested(fact.model, state.time + backoff.PROBE_S)]
         case f.CredentialsChanged() if wait and wait.kind == "auth":
             return retry(state, "credentials")
         case f.ModelChanged(by_user=True) if wait:
@@ -38,87 +44,72 @@ def react(state: State, fact: Fact) -> list[Decision]:
     return []
 
 
-def classify(state: State, turn: f.TurnEnded) -> d.ErrorClassified:
-    from pi_dogged.domain.errors.reading import read_error  # Its tables are slow to build, and seldom needed.
+def _share_limit(state: State, limit: f.KnownLimit) -> list[Decision]:
+    """With fallback models the first request is made all the same, since its error leads to the next of them."""
+    if state.settings.fallback_models or not state.settings.enabled:
+        return []
+    until = round(limit.until + backoff.margin_s(limit.until - state.time, limit.waiters, backoff.jitter(state)), 3)
+    wait = Wait("rate_limit", "another goal has met the provider's limit", 1, state.agent.model, until, "shared", True)
+    return [d.WaitStarted(wait, new_cause=True)]
 
-    model = state.run.turn_model or turn.model
+
+def model_asked(state: State, turn: f.TurnEnded) -> str:
+    """A provider may answer under another name than the one asked for. Behind a router only the answer tells."""
+    return turn.model if turn.router else state.agent.turn_model or turn.model
+
+
+def classify(turn: f.TurnEnded, model: str, now: float) -> d.ErrorClassified:
+    from pi_dogged.domain.provider_errors.reading import read_error  # Its tables are slow to build, and seldom needed.
+
     reading = read_error(
         turn.error,
-        now=state.time,
+        now=now,
         status=turn.http_status,
         headers=turn.headers,
         zone=turn.zone,
         provider=turn.model.partition("/")[0],
     )
-    return d.ErrorClassified(reading.kind, headline(turn.error), model, reading.wait_s)
+    kind: ErrorKind
+    kind, wait_s = ("invalid_request", None) if turn.refused else (reading.kind, reading.wait_s)
+    return d.ErrorClassified(kind, headline(turn.error), model, wait_s, turn.tokens > 0, turn.router)
 
 
 def _recovered(state: State, turn: f.TurnEnded) -> list[Decision]:
-    outage, model = state.branch.outage, state.run.turn_model
+    outage, model = state.branch.outage, model_asked(state, turn)
     # A reply that was under way says nothing about a limit, nor does another Pi's that slips through just after.
     grace = 0 if outage else _LIMIT_SETTLES_S
-    lifted = turn.limit_learned is not None and turn.limit_learned + grace <= state.run.turn_started
+    started = state.agent.turn.started if isinstance(state.agent.turn, TurnOver) else 0
+    lifted = turn.limit_learned is not None and turn.limit_learned + grace <= started
     return [
         *([d.LimitLifted(model)] if lifted else []),
         *([d.OutageEnded(outage.wait.attempt, round(state.time - outage.since, 3))] if outage else []),
     ]
 
 
-def _recover(state: State, stop: f.AgentStopped, failure: d.ErrorClassified) -> list[Decision]:
-    goal = state.live_goal
+def _recover(state: State, point: f.RecoveryPoint, failed: TurnFailed) -> list[Decision]:
+    goal, failure = state.live_goal, failed.error
     if goal and overspent(goal, state.settings):
         return []  # The budget's rule ends the loop.
+    quiet, gave_up = _reason_to_stay_quiet(state, failure), reason_to_give_up(state)
+    if not (why := quiet or gave_up):
+        return plan_wait(state, point, failed)
+    if isinstance(point, f.RetryStarted):
+        return []  # Pi's retries are its own again, and the stop after them is declined.
+    return decline(state, why, failure.kind, failure.error, gave_up=not quiet)
+
+
+def _reason_to_stay_quiet(state: State, failure: d.ErrorClassified) -> str | None:
     if not state.settings.enabled:
-        return _decline(state, "the watchdog is off", failure.kind, failure.error)
-    if not state.run.answered and not (goal and failure.kind in _PASSING_KINDS):
-        return _decline(state, "the conversation has had no reply yet", failure.kind, failure.error)
-    if reason := _out_of_patience(state):
-        return _decline(state, reason, failure.kind, failure.error, gave_up=True)
-    return _plan_wait(state, stop, failure)
+        return "the watchdog is off"
+    if not state.agent.answered and not (state.live_goal and failure.kind in _PASSING_KINDS):
+        return "the conversation has had no reply yet"
+    return None
 
 
-def _decline(state: State, why: str, kind: str, error: str, *, gave_up: bool = False) -> list[Decision]:
+def decline(state: State, why: str, kind: str, error: str, *, gave_up: bool = False) -> list[Decision]:
     reason = f"{kind} error not retried, as {why}: {error}"
-    return [d.RetryDeclined(reason, gave_up), *([d.GoalEnded("blocked", reason)] if state.live_goal else [])]
-
-
-def _plan_wait(state: State, stop: f.AgentStopped, failure: d.ErrorClassified) -> list[Decision]:
-    now, model, outage = state.time, state.run.model, state.branch.outage
-    attempt = outage.wait.attempt + 1 if outage else 1
-
-    def wait(on: str, until: float, source: WaitSource) -> d.WaitStarted:
-        repeats = outage is not None and outage.wait.kind == failure.kind and outage.wait.source != "fallback"
-        return d.WaitStarted(Wait(failure.kind, failure.error, attempt, on, round(until, 3), source), not repeats)
-
-    if failure.model != model:  # The model changed under the request, so the error is not this one's.
-        return [wait(model, now, "fallback")]
-
-    decisions: list[Decision] = []
-    known, roll = stop.limits.get(model), pacing.jitter(state)
-    backoff = pacing.backoff_s(failure.kind, attempt, state.settings, roll)
-    limit = _limit(state, failure, known)
-    if limit:
-        decisions.append(d.LimitLearned(model, round(limit, 3)))
-        margin = pacing.margin_s(max(0, limit - now), known.waiters if known else 0, roll)
-        until = max(limit + margin, now + min(backoff, pacing.SHORTEST_STATED_S))
-        own = wait(model, until, "stated" if failure.wait_s else "shared")
-    else:
-        own = wait(model, now + backoff, "backoff")
-
-    others = fallback.alternatives(state, stop, failure)
-    if others and fallback.should_leave(state, failure, limit):
-        soonest = min(others, key=lambda other: max(others[other], now))
-        if others[soonest] < own.wait.until:
-            rested = fallback.rest(state, failure, own.wait.until if limit else None)
-            return [*decisions, rested, wait(soonest, max(others[soonest], now), "fallback")]
-    return [*decisions, own]
-
-
-def _limit(state: State, failure: d.ErrorClassified, known: f.KnownLimit | None) -> float | None:
-    """Until when the provider has said, to us or to another Pi, that the model is limited."""
-    if failure.wait_s:
-        return state.run.failed_at + failure.wait_s
-    return known.until if known and failure.kind in _LIMIT_KINDS and known.until > state.time else None
+    ending = [*cancel_checks(state, reason), d.GoalEnded("blocked", reason)] if state.live_goal else []
+    return [d.RetryDeclined(reason, gave_up), *ending]
 
 
 def _give_up_time(state: State) -> float | None:
@@ -126,7 +117,7 @@ def _give_up_time(state: State) -> float | None:
     return outage.since + limit / 1000 if outage and limit is not None else None
 
 
-def _out_of_patience(state: State) -> str | None:
+def reason_to_give_up(state: State) -> str | None:
     deadline = _give_up_time(state)
     if deadline is None or state.time < deadline:
         return None
@@ -134,20 +125,20 @@ def _out_of_patience(state: State) -> str | None:
 
 
 def deadlines(state: State) -> Iterator[float]:
-    if (wait := state.wait) and state.run.waiting_since is not None and not state.run.brief_due:
+    if (wait := state.wait) and state.waiting_since is not None and not state.agent.brief_due:
         yield wait.until
-        yield state.run.waiting_since + pacing.PROBE_S
+        yield state.waiting_since + backoff.PROBE_S
         if (give_up := _give_up_time(state)) is not None:
             yield give_up
 
 
 def end_wait(state: State) -> list[Decision]:
     wait = state.wait
-    if not wait or state.run.brief_due:
+    if not wait or state.agent.brief_due:
         return []
-    gave_up = _out_of_patience(state)
+    gave_up = reason_to_give_up(state)
     if why := gave_up or (None if state.settings.enabled else "the watchdog is off"):
-        declined = _decline(state, why, wait.kind, wait.error, gave_up=bool(gave_up))
+        declined = decline(state, why, wait.kind, wait.error, gave_up=bool(gave_up))
         return [d.WaitEnded("cancelled"), *abort(state), *declined]
     if state.time >= wait.until:
         return retry(state, "elapsed")
@@ -157,11 +148,11 @@ def end_wait(state: State) -> list[Decision]:
 def retry(state: State, cause: d.WaitEnd) -> list[Decision]:
     """End the wait, and send the "."."""
     assert state.wait
-    wait, model = state.wait, state.run.model
+    wait, model = state.wait, state.agent.model
     reason = f"{wait.kind}: {wait.error}"
     moves = wait.model != model and cause != "model_picked"
     return [
         d.WaitEnded(cause),
         *([d.ModelSwitched(wait.model, model, reason)] if moves else []),
-        d.ContinuationSent("retry", reason, wait.attempt),
+        *([] if wait.holds_retry else [d.ContinuationSent("retry", reason, wait.attempt)]),
     ]

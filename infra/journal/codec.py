@@ -9,8 +9,8 @@ from functools import cache
 import msgspec
 from eventsourcing.persistence import StoredEvent
 
-from pi_dogged.domain import decisions, facts
-from pi_dogged.domain.events import Event, Record, Unknown
+from pi_dogged.domain.events import batch, decisions, facts
+from pi_dogged.domain.events.base import Event, Record, Unknown
 
 FORMAT = 1
 _OPENING = b'{"hash":"'
@@ -18,7 +18,7 @@ _BODY_START = len(_OPENING) + 64 + len(b'",')
 
 EVENT_TYPES: dict[str, type[Event]] = {
     kind.tag(): kind
-    for module in (facts, decisions)
+    for module in (facts, decisions, batch)
     for kind in vars(module).values()
     if isinstance(kind, type) and issubclass(kind, Event) and kind.__module__ == module.__name__
 }

@@ -8,8 +8,8 @@ from pathlib import Path
 from eventsourcing.persistence import PersistenceError
 from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteCursor, SQLiteDatastore, SQLiteProcessRecorder
 
-from pi_dogged.infra.failure import DoggedError
-from pi_dogged.infra.home import make_private
+from pi_dogged.infra.config.home import make_private
+from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.codec import FORMAT
 from pi_dogged.infra.locks import LockedError, locked
 
@@ -83,7 +83,7 @@ def is_absent(path: Path) -> bool:
 
 def _create(path: Path) -> None:
     make_private(path.parent)
-    with locked(path.with_suffix(".lock"), patience_s=LOCK_TIMEOUT_S):
+    with locked(path.with_suffix(".lock"), timeout_s=LOCK_TIMEOUT_S):
         if not is_absent(path):
             return
         draft = path.with_suffix(".new")

@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -16,8 +17,9 @@ import msgspec
 from eventsourcing.persistence import PersistenceError, Tracking
 from eventsourcing.sqlite import SQLiteTrackingRecorder
 
-from pi_dogged.domain.events import Place, Record
-from pi_dogged.domain.state import State, Status
+from pi_dogged.domain.events.base import Place, Record
+from pi_dogged.domain.events.batch import STREAM_ENDING
+from pi_dogged.domain.state.model import State
 from pi_dogged.infra.journal import codec
 from pi_dogged.infra.journal.database import datastore, explained
 from pi_dogged.infra.journal.latest import latest
@@ -25,13 +27,15 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.locks import locked
 from pi_dogged.projections import summary
 from pi_dogged.projections.branches import entry_places
+from pi_dogged.projections.session_row import SessionRow, row_of
 from pi_dogged.projections.summary import Summary
 
-_NAME = "sessions/3"  # Count up whenever a row's meaning changes: the index is then rebuilt.
+_NAME = "sessions/6"  # Count up whenever a row's meaning changes: the index is then rebuilt.
 _BATCH = 5000
-_PATIENCE_S = 600  # Another process may be rebuilding it.
+_LOCK_TIMEOUT_S = 600  # Another process may be rebuilding it.
 _TABLES = (
-    "CREATE TABLE IF NOT EXISTS sessions (session TEXT PRIMARY KEY, updated REAL, used INTEGER, cwd TEXT, row BLOB)",
+    "CREATE TABLE IF NOT EXISTS sessions (session TEXT PRIMARY KEY, updated REAL, used INTEGER, cwd TEXT,"
+    " status TEXT, row BLOB)",
     "CREATE TABLE IF NOT EXISTS kin (session TEXT, relative TEXT, PRIMARY KEY (session, relative)) WITHOUT ROWID",
     "CREATE INDEX IF NOT EXISTS by_time ON sessions (updated)",
     "CREATE TABLE IF NOT EXISTS places (session TEXT, entry TEXT, stream TEXT, version INTEGER,"
@@ -50,12 +54,10 @@ class _OtherJournalError(Exception):
 _DAMAGE = (PersistenceError, sqlite3.Error, msgspec.MsgspecError, UnicodeDecodeError, _OtherJournalError)
 
 
-class SessionRow(msgspec.Struct):
-    summary: Summary
-    head: Place | None = None  # Of the latest state, which the rest describes.
-    goal: str | None = None
-    status: Status = "idle"
-    iteration: int = 0
+class SessionFilter(msgspec.Struct, frozen=True):
+    since: float = 0
+    statuses: tuple[str, ...] = ()
+    folder: str = ""  # With those in it.
 
 
 class _Recorder(SQLiteTrackingRecorder):
@@ -65,7 +67,14 @@ class _Recorder(SQLiteTrackingRecorder):
     def save(self, rows: Sequence[SessionRow], records: Sequence[Record], last_hash: str) -> None:
         forks = [(row.summary.session, row.summary.parent) for row in rows if row.summary.parent]
         sessions = [
-            (row.summary.session, row.summary.updated, row.summary.used, row.summary.cwd, msgspec.json.encode(row))
+            (
+                row.summary.session,
+                row.summary.updated,
+                row.summary.used,
+                row.summary.project or row.summary.cwd,
+                row.status,
+                msgspec.json.encode(row),
+            )
             for row in rows
         ]
         places = [
@@ -74,7 +83,7 @@ class _Recorder(SQLiteTrackingRecorder):
             for entry, place in entry_places(record).items()
         ]
         with self.datastore.transaction(commit=True) as cursor:
-            cursor.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)", sessions)
+            cursor.executemany("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)", sessions)
             cursor.executemany("INSERT OR IGNORE INTO kin VALUES (?1, ?2), (?2, ?1)", forks)
             cursor.executemany("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)", places)
             cursor.execute("REPLACE INTO last_read VALUES (?, ?)", (_NAME, last_hash))
@@ -115,9 +124,17 @@ class Index:
             except _DAMAGE:
                 self._rebuild()
 
-    def sessions(self, most: int = -1, *, only_used: bool = False) -> list[SessionRow]:
+    def sessions(
+        self, most: int = -1, *, only_used: bool = False, matching: SessionFilter | None = None
+    ) -> list[SessionRow]:
         """The latest first."""
-        return self._rows("used >= ? ORDER BY updated DESC LIMIT ?", only_used, most)
+        wanted = matching or SessionFilter()
+        condition = (
+            "used >= ?1 AND updated >= ?2 AND (?3 = '[]' OR status IN (SELECT value FROM json_each(?3)))"
+            " AND (?4 = '' OR instr(cwd || '/', rtrim(?4, '/') || '/') = 1) ORDER BY updated DESC LIMIT ?5"
+        )
+        folder = wanted.folder.encode(errors="replace").decode()
+        return self._rows(condition, only_used, wanted.since or -inf, json.dumps(wanted.statuses), folder, most)
 
     def starting_with(self, prefix: str) -> list[SessionRow]:
         return self._rows("session >= ? AND session < ? ORDER BY session LIMIT 10", prefix, prefix + "\U0010ffff")
@@ -173,7 +190,7 @@ class Index:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with explained(self.path), locked(self.path.with_suffix(".lock"), patience_s=_PATIENCE_S):
+        with explained(self.path), locked(self.path.with_suffix(".lock"), timeout_s=_LOCK_TIMEOUT_S):
             yield
 
     def _read_on(self) -> None:
@@ -185,7 +202,7 @@ class Index:
         records = self.journal.all_records(after=position)
         while batch := list(islice(records, _BATCH)):
             rows: dict[str, SessionRow] = {}
-            for record in batch:
+            for record in (record for record in batch if not record.stream.endswith(STREAM_ENDING)):
                 session = record.session
                 if session not in rows:
                     rows[session] = self._recorder.row(session) or SessionRow(Summary(session))
@@ -193,11 +210,8 @@ class Index:
             self._recorder.save([*map(self._with_head, rows.values())], batch, self._hash_at(batch[-1].position))
 
     def _with_head(self, row: SessionRow) -> SessionRow:
-        if not (found := latest(self.journal, row.summary.session)):
-            return row
-        head, state = found
-        goal = state.branch.goal
-        return SessionRow(row.summary, head, goal.text if goal else None, state.status, goal.iteration if goal else 0)
+        found = latest(self.journal, row.summary.session)
+        return row_of(row.summary, *found) if found else row
 
     def _hash_at(self, position: int) -> str:
         stored = self.journal.stored_by_position(position)
@@ -205,10 +219,15 @@ class Index:
 
     def _rebuild(self) -> None:
         self._recorder.datastore.close()
-        for suffix in ("", "-wal", "-shm"):
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        delete_index(self.path)
         self._recorder = _Recorder(datastore(self.path))
         self._read_on()
+
+
+def delete_index(path: Path) -> None:
+    """With its lock held. The next reader rebuilds it."""
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
 def index_path(journal: Journal) -> Path:

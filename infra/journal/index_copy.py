@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from pi_dogged.domain.continuity import Flaw
+from pi_dogged.domain.journal.hash_chain import Flaw
 from pi_dogged.infra.journal.database import is_absent, read_only
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.journal.store import Journal

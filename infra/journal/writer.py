@@ -3,9 +3,9 @@
 from eventsourcing.persistence import StoredEvent
 
 from pi_dogged.domain.decide import decide
-from pi_dogged.domain.effects import Batch
-from pi_dogged.domain.events import Event, Fact, Record
-from pi_dogged.domain.evolve import evolve
+from pi_dogged.domain.events.base import Event, Fact, Record
+from pi_dogged.domain.outputs.transition import Transition
+from pi_dogged.domain.state.evolve import evolve
 from pi_dogged.infra.journal import codec
 from pi_dogged.infra.journal.store import Journal
 
@@ -25,12 +25,12 @@ class StreamWriter:
         self._staged: list[StoredEvent] = []
         self._snapshot_version = self.place.version
 
-    def observe(self, fact: Fact, time: float, entries: tuple[str, ...] = ()) -> Batch:
+    def observe(self, fact: Fact, time: float, entries: tuple[str, ...] = ()) -> Transition:
         self.write(fact, time, entries)
         decisions = decide(self.state, fact)
         for decision in decisions:
             self.write(decision, time)
-        return Batch(fact, tuple(decisions), self.state)
+        return Transition(fact, tuple(decisions), self.state)
 
     def write(self, event: Event, time: float, entries: tuple[str, ...] = ()) -> None:
         """Append an event without consulting the rules."""

@@ -1,1 +1,1 @@
-"""The team journal on PostgreSQL, and its local mirror. Only `access` is safe to import without psycopg."""
+"""The team journal on PostgreSQL, and its local mirror. Only `access` and `errors` import without psycopg."""

@@ -5,33 +5,22 @@ import subprocess
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from pi_dogged.infra.failure import DoggedError
-from pi_dogged.infra.home import Home
-from pi_dogged.infra.reaper import python_module, unmarked
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.process.reaper import python_module, unmarked
+from pi_dogged.infra.team.errors import EXAMPLE, VARIABLE, NoTeamError, ServerError, TeamError
 
 if TYPE_CHECKING:
+    from pi_dogged.domain.batch.workers import Worker
     from pi_dogged.infra.team.team import Team
-
-VARIABLE = "DOGGED_TEAM_URL"
-EXAMPLE = "postgresql://USER:PASSWORD@HOST/DATABASE"
-
-
-class TeamError(DoggedError):
-    """Its text never holds the password."""
-
-
-class NoTeamError(TeamError):
-    """None is named, which is bad usage."""
-
-
-class ServerError(TeamError):
-    """The server cannot be reached, or did not do as asked."""
 
 
 def find_team(home: Home) -> "Team":
     url = os.environ.get(VARIABLE, "").strip()
     if not url:
         raise NoTeamError(f"{VARIABLE} is not set. Set it to the team's PostgreSQL database: {EXAMPLE}")
+    from pi_dogged.infra.pi.environment import require
+
+    require("postgres")
     try:
         from pi_dogged.infra.team.team import Team
     except ImportError as error:
@@ -39,6 +28,17 @@ def find_team(home: Home) -> "Team":
             f"the team journal needs the postgres extra ({error}). Install pi-dogged[postgres] in place of pi-dogged."
         ) from None
     return Team(home, url)
+
+
+def find_workers(home: Home) -> "list[Worker]":
+    """Those that are alive. None is, as far as can be told, while the database is away."""
+    address = find_team(home).address
+    from pi_dogged.infra.team.server import Server
+    from pi_dogged.infra.team.workers import alive
+
+    with suppress(ServerError), Server(address) as server:
+        return alive(server)
+    return []
 
 
 def sync_in_background(home: Home) -> None:

@@ -4,10 +4,11 @@ import hashlib
 import re
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from pi_dogged.infra.team.access import EXAMPLE, VARIABLE, TeamError
+from pi_dogged.infra.team.errors import EXAMPLE, VARIABLE, TeamError
 
+CONNECT_TIMEOUT_S = 5  # Unless the URL has its own connect_timeout.
 # With an "@" anywhere else, libpq takes part of the password for a host, a port or a name, and quotes it.
 _SHAPE = r"postgres(?:ql)?://(?:[^@/?]*@)?[^@]*"
 _PORTS = r"\d{0,5}(?:,\d{0,5})*"
@@ -35,6 +36,11 @@ class Address:
         """Of the database that is meant. A new password or sslmode leaves it the same."""
         identity = "\n".join(self.parameters.get(key, "") for key in _IDENTITY)
         return hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+    @property
+    def conninfo(self) -> str:
+        defaults = {"connect_timeout": str(CONNECT_TIMEOUT_S), "application_name": "dogged", "client_encoding": "UTF8"}
+        return make_conninfo(**defaults | self.parameters)
 
     def without_secrets(self, text: str) -> str:
         for secret in filter(None, map(self.parameters.get, _SECRETS)):

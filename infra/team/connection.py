@@ -9,13 +9,11 @@ from typing import Any
 
 import psycopg
 from eventsourcing.postgres import PostgresDatastore
-from psycopg.conninfo import make_conninfo
 from psycopg.rows import DictRow, dict_row
 
-from pi_dogged.infra.team.access import ServerError
 from pi_dogged.infra.team.address import Address
+from pi_dogged.infra.team.errors import ServerError
 
-CONNECT_TIMEOUT_S = 5  # Unless the URL has its own connect_timeout.
 LOCK_TIMEOUT_S = 25
 ANSWER_TIMEOUT_S = 30
 
@@ -45,10 +43,8 @@ class Datastore(PostgresDatastore):
     def __init__(self, address: Address) -> None:
         super().__init__("", "", "", "", "", lock_timeout=LOCK_TIMEOUT_S, originator_id_type="text")
         self._address = address
-        defaults = {"connect_timeout": str(CONNECT_TIMEOUT_S), "application_name": "dogged", "client_encoding": "UTF8"}
         try:
-            conninfo = make_conninfo(**defaults | address.parameters)
-            self._connection = _ImpatientConnection.connect(conninfo, autocommit=True, row_factory=dict_row)
+            self._connection = _ImpatientConnection.connect(address.conninfo, autocommit=True, row_factory=dict_row)
         except (psycopg.Error, UnicodeError) as error:
             raise self._failure("cannot be reached", str(error)) from None
         self.schema = self.rows("SELECT current_schema() AS name")[0]["name"] or "public"

@@ -8,11 +8,11 @@ from eventsourcing.persistence import Notification, StoredEvent
 from eventsourcing.postgres import PostgresApplicationRecorder
 from psycopg.rows import DictRow
 
-from pi_dogged.domain.events import Place
+from pi_dogged.domain.events.base import Place
 from pi_dogged.infra.journal.codec import FORMAT
-from pi_dogged.infra.team.access import TeamError
 from pi_dogged.infra.team.address import Address
 from pi_dogged.infra.team.connection import LOCK_TIMEOUT_S, Datastore
+from pi_dogged.infra.team.errors import TeamError
 
 PAGE = 2000
 _CREATION_LOCK = int.from_bytes(b"dogd")
@@ -55,6 +55,7 @@ class Server:
     def __init__(self, address: Address) -> None:
         self.name = address.name
         self._store = Datastore(address)
+        self.queue_schema = f"{self._store.schema}_dogged_queue"
         self._is_set_up = self._look_at_schema()
         self._recorder = PostgresApplicationRecorder(self._store, events_table_name="dogged_events")
 
@@ -79,6 +80,12 @@ class Server:
         self._store.rows("SELECT pg_advisory_unlock(%s)", _CREATION_LOCK)
         self._store.register_type_adapters()
         self._is_set_up = True
+
+    def create(self, statement: str) -> None:
+        """Of several that create one table at once, some would fail."""
+        with self._store.transaction(commit=True):
+            self._store.rows("SELECT pg_advisory_xact_lock(%s)", _CREATION_LOCK)
+            self._store.rows(statement)
 
     def append(self, events: Sequence[StoredEvent]) -> None:
         """All or none, to any number of streams."""
@@ -110,23 +117,26 @@ class Server:
             yield page
             after = page[-1].id
 
+    def stream(self, stream: str, after: int) -> Sequence[StoredEvent]:
+        return self._recorder.select_events(stream, gt=after) if self._is_set_up else []
+
     def bookmark(self, position: int) -> Bookmark:
         query = "SELECT extract(epoch FROM pushed_at)::text AS at FROM dogged_events WHERE notification_id = %s"
-        return next((Bookmark(position, row["at"]) for row in self._rows(query, position)), Bookmark())
+        return next((Bookmark(position, row["at"]) for row in self.rows(query, position)), Bookmark())
 
     def versions(self, streams: Iterable[str]) -> dict[str, int]:
         """The last that each stream really has, or 0. One round trip, which only the table's index answers."""
-        return {row["stream"]: row["version"] or 0 for row in self._rows(_VERSIONS, list(streams))}
+        return {row["stream"]: row["version"] or 0 for row in self.rows(_VERSIONS, list(streams))}
 
     def events_at(self, places: Sequence[Place]) -> dict[str, StoredEvent]:
         """By stream."""
-        found = self._rows(_EVENTS_AT, [place.stream for place in places], [place.version for place in places])
+        found = self.rows(_EVENTS_AT, [place.stream for place in places], [place.version for place in places])
         return {row["originator_id"]: StoredEvent(**row) for row in found}
 
     def recorded_heads(self) -> list[Place]:
-        return [Place(**row) for row in self._rows("SELECT stream, version FROM dogged_heads")]
+        return [Place(**row) for row in self.rows("SELECT stream, version FROM dogged_heads")]
 
-    def _rows(self, query: str, *parameters: object) -> list[DictRow]:
+    def rows(self, query: str, *parameters: object) -> list[DictRow]:
         return self._store.rows(query, *parameters) if self._is_set_up else []
 
     def _look_at_schema(self) -> bool:

@@ -21,7 +21,7 @@ class Git:
     variables: Mapping[str, str] = field(default_factory=dict)
     timeout: float = TIMEOUT_SECONDS
 
-    def run(self, *arguments: str, stdin: str = "", may_find_nothing: bool = False) -> str:
+    def run(self, *arguments: str, stdin: str = "", may_find_nothing: bool = False, may_complain: bool = True) -> str:
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -42,7 +42,7 @@ class Git:
             raise WorkTreeError("git is not installed, or not on PATH") from error
         except subprocess.TimeoutExpired as error:
             raise WorkTreeError(f"git {arguments[0]} took over {self.timeout:g} seconds") from error
-        if done.returncode != 0 and not (may_find_nothing and done.returncode == 1):
+        if done.returncode not in (0, int(may_find_nothing)) or (done.stderr and not may_complain):
             raise WorkTreeError(f"git {arguments[0]} failed: {_cause(done)}")
         return os.fsdecode(done.stdout)
 

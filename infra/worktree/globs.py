@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from pi_dogged.domain.files import gitignore_patterns, glob_problem
+from pi_dogged.domain.files.globs import gitignore_patterns, glob_problem
 from pi_dogged.infra.worktree.errors import WorkTreeError
 from pi_dogged.infra.worktree.patterns import Patterns
 

@@ -1,14 +1,18 @@
-"""Lists what a snapshot holds: tracked and untracked files, those of nested repositories too."""
+"""Lists what a snapshot holds: tracked and untracked files, those of nested repositories too.
+
+Git names them all. Only those that may differ from a known state are looked at here.
+"""
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Set
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from pi_dogged.infra.worktree.errors import WorkTreeError
 from pi_dogged.infra.worktree.git import Git
+from pi_dogged.infra.worktree.names import names_in
 
 MAX_FILES = 300_000
 
@@ -16,55 +20,60 @@ MAX_FILES = 300_000
 class ListedFile(NamedTuple):
     path: str
     size: int
-    ctime: float
-    staged_blob: str | None
+    mode: int
 
 
-def list_files(root: Path, store: str | None) -> list[ListedFile]:
-    """Regular files and symlinks, relative to `root`. `store` is our own folder, if it lies within."""
-    files = _files_of(root, "")
-    return [file for file in files if store is None or not file.path.startswith(f"{store}/")]
+class Listing(NamedTuple):
+    unread: list[ListedFile]  # Regular files and symlinks that are new, or may have changed.
+    gone: set[str]
 
 
-def _files_of(repository: Path, prefix: str) -> Iterator[ListedFile]:
-    is_real_folder = _real_folder_test(repository)
-    for path, blob in _paths_and_blobs(repository).items():
-        if not is_real_folder(path.rpartition("/")[0]):
-            continue
-        try:
-            status = os.lstat(f"{repository}/{path}")
-        except FileNotFoundError:
-            continue
-        if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-            yield ListedFile(prefix + path, status.st_size, status.st_ctime, blob)
-        elif path != "." and os.path.lexists(repository / path / ".git"):
-            # Git would record only its commit, and miss every edit inside.
-            yield from _files_of(repository / path, f"{prefix}{path}/")
+def list_files(root: Path, names: Set[str], store: str | None, known: Set[str], stale: Set[str]) -> Listing:
+    """How `names` differ from the `known` files, of which the `stale` may have changed. `store` is left out."""
+    is_real_folder = _real_folder_test(root)
+    unread: dict[str, ListedFile] = {}
+    gone, opened, count = {*stale, *(known - names)}, set[str](), 0
+    pending = [names]
+    while pending:
+        names = pending.pop()
+        if (count := count + len(names)) > MAX_FILES:
+            raise WorkTreeError(f"the work tree is too large for a snapshot: it has over {MAX_FILES:,} files")
+        gone -= (gone & names) - stale
+        for name in (*(names - known), *(names & stale)):
+            path = name.removesuffix("/")
+            if (store and f"{path}/".startswith(f"{store}/")) or not is_real_folder(path.rpartition("/")[0]):
+                continue
+            try:
+                status = os.lstat(f"{root}/{path}")
+            except FileNotFoundError:
+                continue
+            if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+                unread[path] = ListedFile(path, status.st_size, status.st_mode)
+            elif stat.S_ISDIR(status.st_mode) and path not in opened and path.rpartition("/")[2] != ".":
+                opened.add(path)
+                pending.append(_names_under(root, path))
+    return Listing(list(unread.values()), gone - unread.keys())
 
 
-def _paths_and_blobs(repository: Path) -> dict[str, str | None]:
-    records = Git(repository).records("ls-files", "-t", "--stage", "--others", "--exclude-standard")
-    if len(records) > MAX_FILES:
-        raise WorkTreeError(f"the work tree is too large for a snapshot: it has over {MAX_FILES:,} files")
-    blobs: dict[str, str | None] = {}
-    for record in records:
-        if record.startswith("? "):
-            blobs[record[2:].removesuffix("/")] = None
-        else:
-            details, _, path = record.partition("\t")
-            _tag, _mode, blob, _stage = details.split()
-            blobs[path.removesuffix("/")] = blob
-    return blobs
+def _names_under(root: Path, path: str) -> set[str]:
+    folder = root / path
+    if os.path.lexists(folder / ".git"):  # Git would record only its commit, and miss every edit inside.
+        return {f"{path}/{name}" for name in names_in(folder).kept}
+    if not any(folder.iterdir()):
+        return set()
+    # Git looks into a former submodule only when there is no index to call it one.
+    git = Git(folder, {"GIT_INDEX_FILE": ""})
+    return {f"{path}/{name}" for name in git.records("ls-files", "--others", "--exclude-standard")}
 
 
-def _real_folder_test(repository: Path) -> Callable[[str], bool]:
+def _real_folder_test(root: Path) -> Callable[[str], bool]:
     """A tracked file is gone if a folder above it has become a file or a symlink."""
 
     @cache
     def is_real_folder(folder: str) -> bool:
         if not folder:
             return True
-        path = repository / folder
-        return is_real_folder(folder.rpartition("/")[0]) and not path.is_symlink() and path.is_dir()
+        path = f"{root}/{folder}"
+        return is_real_folder(folder.rpartition("/")[0]) and not os.path.islink(path) and os.path.isdir(path)  # noqa: PTH112, PTH114
 
     return is_real_folder

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from pi_dogged.domain.files import TEST_FILES, Change, compare
+from pi_dogged.domain.files.changes import Change, compare
 from pi_dogged.infra.worktree import manifests
 from pi_dogged.infra.worktree.budget import Budget
 from pi_dogged.infra.worktree.disk import path_within
@@ -17,7 +17,6 @@ from pi_dogged.infra.worktree.ignores import IgnoreRules
 from pi_dogged.infra.worktree.manifests import Manifest, ManifestId
 from pi_dogged.infra.worktree.walk import Walk
 
-SECONDS_UNASKED = 2  # TEST_FILES are pinned at every goal's start, in whatever folder that is.
 SECONDS = 30
 HEADROOM = 2  # What could just be pinned must still be comparable after the project has grown.
 
@@ -31,8 +30,7 @@ class Pinned:
 @failures_explained()
 def pin(cwd: Path, globs: Sequence[str], store: Path) -> Pinned:
     """Records the matching files, and the ignore rules of this moment, in a manifest under `store`."""
-    budget = Budget(SECONDS_UNASKED if tuple(globs) == TEST_FILES else SECONDS)
-    manifest = _survey(_with_present_rules(_walk(cwd, globs, budget, store)))
+    manifest = _survey(_with_present_rules(_walk(cwd, globs, Budget(SECONDS), store)))
     return Pinned(str(manifests.save(manifest, store)), len(manifest.files))
 
 
@@ -54,6 +52,11 @@ def digest(cwd: Path, globs: Sequence[str]) -> str | None:
     """A hash of the names and contents of the files that `pin` would record; None if there are none."""
     files = _survey(_with_present_rules(_walk(cwd, globs, Budget(SECONDS)))).files
     return manifests.short_hash(files, 20) if files else None
+
+
+@failures_explained()
+def count(cwd: Path, globs: Sequence[str]) -> int:
+    return len(_survey(_with_present_rules(_walk(cwd, globs, Budget(SECONDS)))).files)
 
 
 def _walk(cwd: Path, globs: Sequence[str], budget: Budget, store: Path | None = None) -> Walk:

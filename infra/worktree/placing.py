@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import stat
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePath
 
@@ -38,6 +39,20 @@ def place(source: Path, root: Path, path: str, *, overwrite: bool) -> bool:
     finally:
         draft.unlink(missing_ok=True)
     return True
+
+
+def stays_in_the_way(root: Path, path: str, removed: Collection[str]) -> bool:
+    """Whether `place` would refuse to add this file, once those others are removed."""
+    for folder in reversed(PurePath(path).parents):
+        if (root / folder).is_symlink() or not (root / folder).is_dir():
+            return os.path.lexists(root / folder) and str(folder) not in removed
+    return _holds_other_than(root, path, removed)
+
+
+def _holds_other_than(root: Path, path: str, removed: Collection[str]) -> bool:
+    if (root / path).is_symlink() or not (root / path).is_dir():
+        return os.path.lexists(root / path) and path not in removed
+    return any(_holds_other_than(root, f"{path}/{child.name}", removed) for child in (root / path).iterdir())
 
 
 def _is_blocked(root: Path, path: str) -> bool:

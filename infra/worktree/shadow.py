@@ -11,17 +11,26 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
+from pi_dogged.domain.files.changes import Change
+from pi_dogged.infra.worktree import base as bases
+from pi_dogged.infra.worktree import history
+from pi_dogged.infra.worktree.base import Base
+from pi_dogged.infra.worktree.beside import beside
 from pi_dogged.infra.worktree.disk import make_private_folder, path_within
 from pi_dogged.infra.worktree.errors import WorkTreeError
 from pi_dogged.infra.worktree.git import Git, Repository
+from pi_dogged.infra.worktree.grafting import Grafter, can_graft
 from pi_dogged.infra.worktree.listing import ListedFile, list_files
-from pi_dogged.infra.worktree.sizing import refuse_if_too_large
+from pi_dogged.infra.worktree.names import names_in
+from pi_dogged.infra.worktree.sizing import Size, size_with
 
 _CLOCK_GRAIN_SECONDS = 2
-_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n"
+_HOW: dict[str, Literal["added", "deleted", "changed"]] = {"A": "added", "D": "deleted"}
+_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
 _CONFIG = """\
 [core]
 repositoryFormatVersion = {version}
@@ -35,16 +44,23 @@ class Shadow:
     git: Git
     git_dir: Path
     store: Path
+    repository: Repository
+    ignored_folders: list[str] = field(default_factory=list)  # As the last `write_tree` came across them.
 
     def write_tree(self, *, reread_everything: bool = False) -> str:
-        if not reread_everything:
-            # The last snapshot's index spares reading unchanged files. Its mtime is when that one began.
-            with suppress(OSError, WorkTreeError):
-                self._copy_last_index()
-                return self._record_files()
-        # That index may be absent or damaged, or name objects that have since been pruned.
+        if not reread_everything and (base := bases.load(self.store)):
+            with suppress(OSError, WorkTreeError):  # Its index may be damaged, or its objects pruned.
+                return self._write_changes(base)
+        began = time.time()
         self._index.unlink(missing_ok=True)
-        return self._record_files()
+        files = self._every_file()
+        size = size_with(Size(), files, lambda: files, self.git, self.repository)
+        return self._write_base(files, size, began)
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        fields = self.git.records("diff-tree", "-r", "--no-renames", "--name-status", old, new)
+        found = (Change(path, _HOW.get(how, "changed")) for how, path in zip(fields[::2], fields[1::2], strict=True))
+        return sorted(found, key=lambda change: change.path)
 
     def files_in(self, tree: str) -> dict[str, str]:
         """Path → mode, type and object."""
@@ -64,31 +80,62 @@ class Shadow:
     def _index(self) -> Path:
         return self.git_dir / "index"
 
-    def _copy_last_index(self) -> None:
-        with (self.store / "index").open("rb") as last, self._index.open("wb") as copy:
-            shutil.copyfileobj(last, copy)
-            written = os.fstat(last.fileno()).st_mtime_ns  # Not by name: another call may have replaced it.
-        os.utime(self._index, ns=(written, written))
+    def _names(self) -> frozenset[str]:
+        kept, self.ignored_folders[:] = names_in(self.git.folder)
+        return kept
 
-    def _record_files(self) -> str:
-        began = time.time()
+    def _every_file(self) -> list[ListedFile]:
         root = self.git.folder
-        files = list_files(root, path_within(root, self.store))
-        refuse_if_too_large(files, self.git)
-        if self._index.exists():
-            self._forget_all_but_settled(files)
-        self.git.feed("update-index", "--add", "--remove", paths=sorted(file.path for file in files))
-        tree = self.git.run("write-tree").strip()
+        return list_files(root, self._names(), path_within(root, self.store), set(), set()).unread
+
+    def _write_changes(self, base: Base) -> str:
+        began, root = time.time(), self.git.folder
+        with beside(self._names) as names, beside(lambda: self._stale(base)) as stale:
+            history.require(base.owned, self.git)
+            known = bases.paths_in(base.paths)
+            changes = list_files(root, names(), path_within(root, self.store), known, stale())
+        size = size_with(base.size, changes.unread, self._every_file, self.git, self.repository)
+        if can_graft(changes):
+            return Grafter(self.git, self.store / "objects", self.repository.object_format).graft(base.tree, changes)
+        shutil.copy2(self.store / "index", self._index)
+        bases.require_index(base, self._index)
+        outdated = known & changes.gone.union(file.path for file in changes.unread)
+        self.git.feed("update-index", "--force-remove", paths=sorted(outdated, reverse=True))  # Quickest from the end.
+        return self._write_base(changes.unread, size, began)
+
+    def _stale(self, base: Base) -> frozenset[str]:
+        """The files whose times, size or inode are not as the index has them."""
+        git = Git(self.git.folder, {**self.git.variables, "GIT_INDEX_FILE": str(self.store / "index")})
+        bases.require_index(base, self.store / "index")
+        # With a file that it cannot look at, git complains and carries on.
+        found = git.run("diff-files", "-z", "--name-only", may_complain=False).split("\0")[:-1]
+        bases.require_index(base, self.store / "index")
+        return bases.paths_in(base.unsettled).union(found)
+
+    def _write_base(self, unread: list[ListedFile], size: Size, began: float) -> str:
+        paths = sorted(file.path for file in unread)
+        self.git.feed("update-index", "--add", "--remove", paths=paths)
+        with beside(lambda: _unsettled(self.git.folder, paths, began)) as unsettled:
+            tree = self.git.run("write-tree").strip()
+            owned = history.own(tree, self.git, self.repository, self.store)
+            indexed = os.fsencode(self.git.run("ls-files", "-z"))
         with suppress(FileNotFoundError):
-            os.utime(self._index, (began, began))
-            self._index.replace(self.store / "index")
+            os.utime(self._index, (began, began))  # Git reads again what is no older than its index.
+            base = Base(tree, bases.checksum(self._index), indexed, unsettled(), owned, size)
+            bases.save(base, self._index, self.store)
         return tree
 
-    def _forget_all_but_settled(self, files: list[ListedFile]) -> None:
-        """Git compares whole seconds, so a file touched just before the last snapshot must be read again."""
-        settled_before = self._index.stat().st_mtime - _CLOCK_GRAIN_SECONDS
-        settled = {file.path for file in files if file.ctime < settled_before}
-        self.git.feed("update-index", "--force-remove", paths=set(self.git.records("ls-files")) - settled)
+
+def _unsettled(root: Path, paths: list[str], began: float) -> bytes:
+    """Git compares whole seconds, so it could miss another edit to a file that was touched just now."""
+
+    def is_settled(path: str) -> bool:
+        try:
+            return os.lstat(f"{root}/{path}").st_ctime < began - _CLOCK_GRAIN_SECONDS
+        except OSError:
+            return False
+
+    return os.fsencode("".join(f"{path}\0" for path in paths if not is_settled(path)))
 
 
 @contextmanager
@@ -98,18 +145,18 @@ def shadow_of(repository: Repository, store: Path) -> Iterator[Shadow]:
     with tempfile.TemporaryDirectory(dir=store, prefix="shadow-", ignore_cleanup_errors=True) as name:
         git_dir = Path(name)
         _lay_out(git_dir, repository.object_format)
-        borrowed = (repository.objects, *_submodule_objects(repository))
+        borrowed = (repository.objects, *(each / "objects" for each in history.git_dirs_of_submodules(repository)))
         variables = {
             "GIT_DIR": name,
             "GIT_WORK_TREE": str(repository.root),
             "GIT_OBJECT_DIRECTORY": str(store / "objects"),
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(map(_quoted, borrowed)),
+            history.ALTERNATES: ":".join(map(_quoted, borrowed)),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_CONFIG_COUNT": "0",
             "GIT_CONFIG_PARAMETERS": "",
         }
-        yield Shadow(Git(repository.root, variables), git_dir, store)
+        yield Shadow(Git(repository.root, variables), git_dir, store, repository)
 
 
 def _lay_out(git_dir: Path, object_format: str) -> None:
@@ -122,13 +169,6 @@ def _lay_out(git_dir: Path, object_format: str) -> None:
     (git_dir / "HEAD").write_text("ref: refs/heads/unused\n")
     (git_dir / "config").write_text(config)
     (git_dir / "info" / "attributes").write_text(_ATTRIBUTES)
-
-
-def _submodule_objects(repository: Repository) -> Iterator[Path]:
-    for folder, subfolders, files in os.walk(repository.modules):
-        if "HEAD" in files and "objects" in subfolders:
-            yield Path(folder, "objects")
-            subfolders[:] = {"modules"}.intersection(subfolders)
 
 
 def _quoted(path: Path) -> str:

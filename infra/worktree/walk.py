@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from pi_dogged.domain.files import VIRTUALENV_MARK, VIRTUALENV_PARTS, is_tool_cache
+from pi_dogged.domain.files.tool_caches import VIRTUALENV_MARK, VIRTUALENV_PARTS, is_tool_cache
 from pi_dogged.infra.worktree.budget import Budget
 from pi_dogged.infra.worktree.globs import Selection
 from pi_dogged.infra.worktree.ignores import IgnoreRules

@@ -2,19 +2,33 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import faults, in_pi, journal, outages, reports
+from benchmarks import batches, big, faults, in_pi, journal, live_page, outages, reports, results, schedules, workers
+from benchmarks.shortcuts import measure
 
 BENCHMARKS = {
     "startup": in_pi.startup,
     "turnaround": in_pi.turnaround,
     "tools": in_pi.tool_calls,
     "footprint": in_pi.footprint,
+    "big": big.big,
     "restore": journal.restore,
     "reading": journal.reading,
+    "status": journal.status,
     "import": journal.importing,
+    "serve": live_page.serve,
     "excerpts": reports.excerpts,
+    "results": results.results,
+    "shortcuts": measure.shortcuts,
+    "suite-size": measure.suite_size,
     "outages": outages.compare,
     "chaos": faults.chaos,
+    "swaps": faults.swaps,
+    "schedules": schedules.schedules,
+    "batch": batches.jobs,
+    "batch-scale": batches.scale,
+    "batch-chaos": batches.chaos,
+    "workers": workers.throughput,
+    "workers-chaos": workers.chaos,
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

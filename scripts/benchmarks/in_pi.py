@@ -30,7 +30,7 @@ FAILING_GOAL = ("-p", "/gauntlet add t false", "/goal go")
 def startup(root: Path) -> Iterator[Figure]:
     with World(root / "a", [say()]) as ours, World(root / "b", [say()], install=False) as bare:
         runs = (lambda world=world: timed(lambda: world.pi("-p", "hello")) for world in (ours, bare))
-        yield ratio("`pi -p` wall time, against bare Pi", *runs, bar=1.25, rounds=40)
+        yield ratio("`pi -p` wall time, against bare Pi", *runs, bar=1.10, rounds=40)
 
 
 def turnaround(root: Path) -> Iterator[Figure]:
@@ -40,7 +40,7 @@ def turnaround(root: Path) -> Iterator[Figure]:
             "Last byte to next request, against a ten-line extension",
             lambda: _gap(ours, ITERATIONS, *FAILING_GOAL),
             lambda: _gap(plain, ITERATIONS, "-p", "-e", str(extension), "go"),
-            bar=1.5,
+            bar=1.25,
             rounds=20,
         )
 
@@ -65,7 +65,7 @@ def footprint(root: Path) -> Iterator[Figure]:
         pi.ask("/goal go")
         feeder = world.await_process("pi_dogged.feeder")
         megabytes = feeder.memory_info().rss / 2**20
-        yield Figure(f"Feeder's memory after {ITERATIONS} iterations", f"{megabytes:.0f} MB (bar 60)", megabytes < 60)
+        yield Figure(f"Feeder's memory after {ITERATIONS} iterations", f"{megabytes:.0f} MB (bar 40)", megabytes < 40)
 
         time.sleep(1)
         before = sum(feeder.cpu_times()[:2]), feeder.num_ctx_switches().voluntary

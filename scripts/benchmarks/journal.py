@@ -6,19 +6,22 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import msgspec
 
 from benchmarks.figures import Figure, ratio, timed
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.adoption import Mark
-from pi_dogged.domain.checkpoint import checkpoint
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.inputs.trust import Trust
+from pi_dogged.domain.pi_session.live_entries import LiveEntry
+from pi_dogged.domain.pi_session.load_branch import loaded
+from pi_dogged.domain.pi_session.state_entry import state_entry
 from pi_dogged.feeder import wire
-from pi_dogged.infra.home import Home
-from pi_dogged.infra.journal.restore import SpendSinceMark
-from pi_dogged.infra.journal.restore import restore as restore_branch
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.journal.entry_lookup import journaled_branch
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.journal.writer import StreamWriter
+from pi_dogged.infra.journal.writer import SNAPSHOT_EVERY, StreamWriter
+from pi_dogged.infra.steering.mailbox import Mailbox
 from rig.sim import Sim
 from rig.world import DOGGED
 
@@ -29,8 +32,8 @@ COMMIT_EVERY = 250
 def restore(root: Path) -> Iterator[Figure]:
     sizes = [_session_of(root / str(events), events) for events in (100_000, 1000)]
     what = "Restoring 100,000 events, against 1,000"
-    yield ratio(f"{what}: a new feeder", *(partial(_restore_in_feeder, *size) for size in sizes), bar=5, rounds=15)
-    yield ratio(f"{what}: the fold alone", *(partial(_restore_here, *size) for size in sizes), bar=5, rounds=15)
+    yield ratio(f"{what}: a new feeder", *(partial(_load_in_feeder, *size) for size in sizes), bar=5, rounds=15)
+    yield ratio(f"{what}: the fold alone", *(partial(_load_here, *size) for size in sizes), bar=5, rounds=15)
 
 
 def reading(root: Path) -> Iterator[Figure]:
@@ -45,6 +48,21 @@ def reading(root: Path) -> Iterator[Figure]:
     for name, *session in (["sessions"], ["sessions --json"], ["replay", "session-0005"]):
         runs = (partial(timed, partial(_dogged, home, *name.split(), *session)) for home in homes)
         yield ratio(f"`{name}` in 1,000,000 events, against 10,000", *runs, bar=2, rounds=9)
+
+
+def status(root: Path) -> Iterator[Figure]:
+    """Each live loop has a real mailbox, and is halfway between two snapshots."""
+    home, loops, night = _home(root), 50, _night(20_000 - SNAPSHOT_EVERY // 2)
+    assert night.state.live_goal
+    with Journal(home.journal) as journal:
+        for number in range(loops):
+            _write(journal, f"session-{number}", night)
+            Mailbox(home, f"session-{number}").listen(lambda: None)
+    assert len(subprocess.check_output([*DOGGED, "status", "--json"], env={"HOME": str(root)}).splitlines()) == loops
+    for command in ("status", "status --json"):
+        seconds = median(timed(partial(_dogged, root, *command.split())) for _ in range(9))
+        what = f"`{command}`, {loops} live loops in a million events"
+        yield Figure(what, f"{seconds:.2f} s (bar 0.5)", seconds < 0.5)
 
 
 def importing(root: Path) -> Iterator[Figure]:
@@ -87,37 +105,37 @@ def _night(events: int) -> Sim:
     return sim
 
 
-def _write(journal: Journal, session: str, sim: Sim) -> tuple[Mark, ...]:
-    writer, marks = StreamWriter(journal, f"{session}/1"), []
+def _write(journal: Journal, session: str, sim: Sim) -> tuple[LiveEntry, ...]:
+    writer, state_entries = StreamWriter(journal, f"{session}/1"), []
     for record in sim.records:
         entries = (f"{record.version:08x}",) if isinstance(record.event, f.TurnEnded) else ()
         writer.write(record.event, record.time, entries)
         if record.event.tag() in ("continuation.sent", "goal.ended"):
-            entry = checkpoint(writer.state.branch, writer.place, writer.state.branch if marks else None)
-            marks.append(Mark("dogged", msgspec.json.decode(msgspec.json.encode(entry))))
+            entry = state_entry(writer.state.branch, writer.place, writer.state.branch if state_entries else None)
+            state_entries.append(LiveEntry("", "custom", 0, "dogged", msgspec.json.decode(msgspec.json.encode(entry))))
         if record.version % COMMIT_EVERY == 0:
             writer.commit()
     writer.commit()
-    return tuple(marks)
+    return tuple(state_entries)
 
 
-def _session_of(root: Path, events: int) -> tuple[Path, tuple[Mark, ...]]:
+def _session_of(root: Path, events: int) -> tuple[Path, tuple[LiveEntry, ...]]:
     with Journal(_home(root).journal) as journal:
         return root, _write(journal, "session", _night(events))
 
 
-def _restore_here(root: Path, marks: tuple[Mark, ...]) -> float:
+def _load_here(root: Path, state_entries: tuple[LiveEntry, ...]) -> float:
     """The mean over the last few entries, since each lies at its own distance from a snapshot."""
     with Journal(_home(root).journal) as journal:
-        paths = [marks[: len(marks) - back] for back in range(10)]
-        entering, spent = f.BranchEntered("resume"), SpendSinceMark()
-        return timed(lambda: [restore_branch(journal, entering, path, spent) for path in paths]) / len(paths)
+        paths = [state_entries[: len(state_entries) - back] for back in range(10)]
+        entering = f.BranchEntered("resume")
+        return timed(lambda: [loaded(entering, path, journaled_branch(journal, path)) for path in paths]) / len(paths)
 
 
-def _restore_in_feeder(root: Path, marks: tuple[Mark, ...]) -> float:
+def _load_in_feeder(root: Path, state_entries: tuple[LiveEntry, ...]) -> float:
     with Journal(_home(root).journal) as journal:
         stream = f"session/{journal.last_position()}"
-    bodies = (f.SessionOpened(), wire.Entering("resume", None, "p/m", True, marks, SpendSinceMark(), False, False))
+    bodies = (f.SessionOpened(), wire.Entering("resume", None, "p/m", state_entries, Trust()))
     hello = wire.Hello(stream, 0, tuple(wire.Message(seq, 0, body) for seq, body in enumerate(bodies, 1)))
     command = [sys.executable, "-m", "pi_dogged.feeder"]
     options = {"input": msgspec.json.encode(hello) + b"\n", "env": {"HOME": str(root)}, "capture_output": True}

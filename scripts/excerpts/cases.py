@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 STORE = Path(__file__).resolve().parents[2] / "tests/fixtures/outputs/cases.jsonl.xz"
+MANY_FAILURES = STORE.with_name("many-failures.jsonl.xz")
 
 
 class Case(msgspec.Struct, frozen=True):
@@ -17,9 +18,9 @@ class Case(msgspec.Struct, frozen=True):
     output: str
 
 
-def load_cases() -> list[Case]:
-    return msgspec.json.Decoder(Case).decode_lines(lzma.decompress(STORE.read_bytes()))
+def load_cases(store: Path = STORE) -> list[Case]:
+    return msgspec.json.Decoder(Case).decode_lines(lzma.decompress(store.read_bytes()))
 
 
-def store_cases(cases: list[Case]) -> None:
-    STORE.write_bytes(lzma.compress(msgspec.json.Encoder().encode_lines(cases)))
+def store_cases(cases: list[Case], store: Path = STORE) -> None:
+    store.write_bytes(lzma.compress(msgspec.json.Encoder().encode_lines(cases)))

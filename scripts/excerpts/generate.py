@@ -15,15 +15,22 @@ import native_projects
 import node_projects
 import python_projects
 from cases import Case, store_cases
-from projects import Plan, Tool
+from projects import Plan, Project, Tool
 
-from pi_dogged.domain.output.plain import plain
+from pi_dogged.domain.sanitize.plain import plain
 
 TOOLS = (*python_projects.TOOLS, *node_projects.TOOLS, *native_projects.TOOLS)
 
 
 def run(tool: Tool, plan: Plan) -> Case:
     project = tool.build(plan)
+    exit_code, output = output_of(project, colour=plan.colour)
+    if exit_code == 0 or plan.fault.cause not in plain(output):
+        raise SystemExit(f"{tool.name} did not report the fault {plan.fault.name}:\n{output[-2000:]}")
+    return Case(tool.name, plan.fault.name, project.command.strip(), plan.fault.cause, plan.held_out, output)
+
+
+def output_of(project: Project, *, colour: bool) -> tuple[int, str]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         for name, content in project.files.items():
@@ -32,21 +39,18 @@ def run(tool: Tool, plan: Plan) -> Case:
         finished = subprocess.run(
             ["bash", "-c", project.command],
             cwd=folder,
-            env=_environment(plan),
+            env=_environment(colour),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         )
-    output = _neutral(finished.stdout, folder)
-    if finished.returncode == 0 or plan.fault.cause not in plain(output):
-        raise SystemExit(f"{tool.name} did not report the fault {plan.fault.name}:\n{output[-2000:]}")
-    return Case(tool.name, plan.fault.name, project.command.strip(), plan.fault.cause, plan.held_out, output)
+    return finished.returncode, _neutral(finished.stdout, folder)
 
 
-def _environment(plan: Plan) -> dict[str, str]:
+def _environment(colour: bool) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if "COLOR" not in name}
-    colour = {"FORCE_COLOR": "1", "TERM": "xterm-256color"} if plan.colour else {}
-    return inherited | colour | {"LC_ALL": "C", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    forced = {"FORCE_COLOR": "1", "TERM": "xterm-256color"} if colour else {}
+    return inherited | forced | {"LC_ALL": "C", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 def _neutral(output: str, folder: Path) -> str:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from cases import Case, load_cases
 
-from pi_dogged.domain.output.plain import plain
-from pi_dogged.domain.output.reader import OutputReader
+from pi_dogged.domain.check_output.reader import OutputReader
+from pi_dogged.domain.sanitize.plain import plain
 
 TAIL_BYTES = 2_048
 

@@ -30,6 +30,22 @@ def killed_in_mid_loop(make_world, *rest):
     return world
 
 
+def test_a_move_in_the_tree_says_that_the_files_stay_and_offers_the_checkpoint(make_world):
+    world = make_world(say(), call("bash", command="touch one"), say(), call("bash", command="touch two"), say())
+    world.commit_all()
+    pi = navigable(world)
+    pi.ask("hello")
+    pi.command("/gauntlet add t test -e two")
+    pi.ask("/goal first")
+    replies = [entry["id"] for entry in pi.entries() if entry.get("message", {}).get("role") == "assistant"]
+    pi.command(f"/go {replies[3]}")
+    pi.await_notice("checkpoint: two. /goal restore 1 brings it back")
+    pi.command(f"/go {replies[0]}")
+    pi.await_notice("checkpoint: one, two. /goal restore 0 --goal 1 brings it back")
+    pi.command("/goal restore 0 --goal 1")
+    assert not (world.project / "one").exists()
+
+
 def test_the_tree_gives_each_branch_its_own_state_and_replay_agrees(make_world):
     world = make_world(env={"PI_GAUNTLET_MAX_ITERATIONS": "2"})
     pi = navigable(world)
@@ -126,7 +142,7 @@ def test_a_session_file_keeps_its_goal_on_a_machine_without_the_journal(make_wor
         ({"active": False, "iteration": 2}, "Status: exhausted"),
     ],
 )
-def test_a_session_written_by_pi_gauntlet_is_adopted(make_world, last, expected):
+def test_a_session_written_by_pi_gauntlet_is_loaded(make_world, last, expected):
     world = make_world()
     world.pi("-p", "hello")
     file = world.session_files()[0]
@@ -161,7 +177,7 @@ def test_two_processes_can_continue_one_session(make_world):
     assert two.command("/gauntlet") == "· shared: true\n· b: true"
 
 
-def test_after_a_compaction_the_state_stands_and_the_continuation_restates_the_goal(make_world):
+def test_after_a_compaction_the_state_stands_and_every_request_holds_the_goal(make_world):
     def model(request):
         if "tools" not in request.body:
             return say("A summary that leaves it out.")
@@ -173,6 +189,6 @@ def test_after_a_compaction_the_state_stands_and_the_continuation_restates_the_g
     world.configure(compaction={"keepRecentTokens": 100})
     assert world.pi("-p", "/gauntlet add t true", "/goal the goal").returncode == 0
     assert len(world.events("agent.compacted")) == 1
-    assert "the goal" not in str(world.requests[-2].user_texts)
-    assert "Goal: the goal" in world.requests[-1].user_texts[-1]
+    assert "A summary that leaves it out." in world.requests[-2].user_texts[0]
+    assert all("Goal: the goal" in str(request.user_texts) for request in world.requests[-2:])
     assert "Status: passed" in world.pi("-p", "--continue", "/goal").stderr

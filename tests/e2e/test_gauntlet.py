@@ -297,3 +297,16 @@ def test_a_flood_of_output_changes_no_verdict_and_little_memory(make_world):
     assert max(sizes) - before < 20 * 2**20
     assert max(sizes) < 60 * 2**20
     assert 8 * 2**20 < (world.project / result.log).stat().st_size < 8.1 * 2**20
+
+
+@pytest.mark.parametrize("outer_is_a_repository", [False, True])
+def test_steady_edits_in_an_inner_repository_are_progress(make_world, outer_is_a_repository):
+    edits = [step for _ in range(3) for step in (call("bash", command="echo x >> api/work"), say())]
+    world = make_world(*edits, call("bash", command="true"), say(), env={"PI_GAUNTLET_STUCK_AFTER": "1"})
+    if outer_is_a_repository:
+        world.write(".gitignore", "api/\n")
+        world.commit_all()
+    world.git("init", "-q", "api")
+    assert world.pi("-p", "/gauntlet add t date +%N > api/out; false", "/goal go").returncode == 5
+    assert world.replay()["iteration"] == 3
+    assert "No file has changed" not in "".join(world.requests[-1].user_texts)

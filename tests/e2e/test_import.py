@@ -25,8 +25,8 @@ def test_a_session_journaled_live_gains_nothing_and_tells_the_same_story_elsewhe
     assert world.replay() == live
 
     elsewhere.dogged_json("import", file)
-    adopted = elsewhere.replay()
-    assert [adopted[key] for key in ("status", "iteration", "tokens")] == ["exhausted", 2, live["tokens"]]
+    loaded = elsewhere.replay()
+    assert [loaded[key] for key in ("status", "iteration", "tokens")] == ["exhausted", 2, live["tokens"]]
     for tag in ("check.finished", "continuation.sent", "goal.started", "goal.ended", "agent.turn_ended"):
         assert len(elsewhere.events(tag)) == len(world.events(tag)), tag
 

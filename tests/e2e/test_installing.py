@@ -12,6 +12,7 @@ import pytest
 from pi_dogged.demo.model import fail, say
 
 ROOT = Path(__file__).parents[2]
+FIRST_RELEASE = "acf569f"
 GOAL = ("-p", "/gauntlet add t true", "/goal go")
 pytestmark = pytest.mark.timeout(400)
 
@@ -79,7 +80,16 @@ def test_from_a_git_url_the_demo_shows_an_outage_a_crash_a_failure_and_the_pass(
     done = world.run(tmp_path / "venv/bin/dogged", "demo")
     assert done.returncode == 0, done.stdout + done.stderr
     order = [
-        done.stdout.index(text) for text in ("scripted", "503", "SIGKILL", "✗ tests", "Goal passed", "$ dogged audit")
+        done.stdout.index(text)
+        for text in (
+            "scripted",
+            "503",
+            "SIGKILL",
+            "Sent the model back",
+            "The reviewer refused",
+            "Goal passed",
+            "$ dogged audit",
+        )
     ]
     assert order == sorted(order)
     assert (sorted(world.root.rglob("*")), world.requests) == (before, [])
@@ -102,6 +112,41 @@ def test_pi_install_builds_its_own_python_on_first_use(make_world, checkout, tmp
     assert (both_ways.returncode, both_ways.stderr.count("Goal passed")) == (0, 1)
     assert "setting up" not in both_ways.stderr
     assert len(world.events("session.opened")) == 2
+
+    if builder == "uv":
+        assert world.run(Path(command).with_name("python"), "-c", "import dbos").returncode == 1
+        world.env["PATH"] += f":{Path(shutil.which('git')).parent}"
+        world.commit_all()
+        batch = world.run(command, "batch", world.write("../plan.md", "- The goal"), "--check", "t=true", timeout=300)
+        assert (batch.returncode, "installing what this command needs" in batch.stderr) == (0, True), batch.stderr
+
+
+def test_what_the_first_release_installed_works_after_an_update(make_world, checkout, tmp_path):
+    """Its environment, the `dogged` in it, and the file that this `dogged install` wrote. All lack a dependency."""
+    package = tmp_path / "package"
+    subprocess.run(["git", "archive", "-o", tmp_path / "old.tar", FIRST_RELEASE], cwd=ROOT, check=True)
+    package.mkdir()
+    subprocess.run(["tar", "xf", tmp_path / "old.tar"], cwd=package, check=True)
+    world = make_world(install=False, env=installer_settings() | {"UV_CACHE_DIR": str(tmp_path / "uv")})
+    assert world.pi("install", package).returncode == 0
+    assert "Goal passed" in world.pi(*GOAL, timeout=300).stderr
+    (old,) = world.home.root.glob("python/*")
+    assert world.run(old / "bin/dogged", "install").returncode == 0
+    assert world.run(old / "bin/python", "-c", "import filelock").returncode == 1
+
+    shutil.rmtree(package)
+    shutil.copytree(checkout, package, symlinks=True)
+    listed = world.run(old / "bin/dogged", "sessions", "--json", timeout=300)
+    assert (listed.returncode, len(listed.stdout.splitlines())) == (0, 1), listed.stderr
+    assert "setting up its Python environment" in listed.stderr
+    assert world.run(old / "bin/dogged", "verify").stderr == ""
+
+    with_braces = ("-p", "/gauntlet protect *.{py,ts}", *GOAL[1:])
+    as_package_and_file = world.pi(*with_braces)
+    assert as_package_and_file.stderr.count("Goal passed") == 1
+    assert world.pi("remove", package).returncode == 0
+    assert "Goal passed" in world.pi(*with_braces).stderr
+    assert len(list(world.home.root.glob("python/*"))) == 2
 
 
 def test_pi_install_names_what_is_missing(make_world, checkout, tmp_path):

@@ -1,38 +1,34 @@
 """`dogged report`, read in a real Chromium."""
 
 import json
-import os
-import shutil
 
 import pytest
 from click.testing import CliRunner
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pi_dogged.cli.main import main
 from pi_dogged.demo.model import call, fail, say
 from pi_dogged.infra.journal.store import Journal
-from rig import nights
-from rig.made_up import MadeUp
-from rig.nights import HOSTILE, UNBROKEN
+from rig import sample_sessions
+from rig.sample_sessions import HOSTILE, UNBROKEN
+from rig.simulated_session import SimulatedSession
 
 
 @pytest.fixture(scope="module")
 def dogged(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     with Journal(home / "journal.sqlite3") as journal:
-        for make in (nights.night, nights.resumed, nights.hostile, nights.chat, nights.waiting):
+        for make in (
+            sample_sessions.night,
+            sample_sessions.resumed,
+            sample_sessions.hostile,
+            sample_sessions.chat,
+            sample_sessions.waiting,
+        ):
             make(journal)
-        nights.marathon(journal, turns=1)
-        MadeUp(journal, "empty").records()
+        sample_sessions.marathon(journal, turns=1)
+        SimulatedSession(journal, "empty").records()
     return lambda *arguments: CliRunner().invoke(main, [*map(str, arguments)], env={"DOGGED_HOME": str(home)})
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-    assert program, "These tests need Chromium. Run them through scripts/test."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -101,7 +97,7 @@ def test_the_top_of_the_page_says_what_a_night_cost_and_what_to_look_at(report):
         "Time": "8h 1m",
         "Lost to outages": "2h 54m",
     }
-    assert page.locator(".findings dt").all_inner_texts() == [
+    assert page.locator(".advice dt").all_inner_texts() == [
         "1 test file changed",
         "1 protected file touched",
         "1 flaky check",
@@ -125,8 +121,9 @@ def test_a_resumed_session_shows_its_pauses_goals_and_branches(report):
     page = report("resumed")
     assert page.locator("#timeline .fold span").all_inner_texts() == ["3d 1h", "2h"]
     assert page.locator("#checks summary .badge").all_inner_texts() == ["Exhausted", "Paused", "Passed"]
-    assert page.locator(".tree .badge").all_inner_texts() == ["Paused", "Exhausted"]
-    assert "/goal restore 1" in page.inner_text(".findings")
+    assert page.locator("#branches .badge").all_inner_texts() == ["Paused", "Exhausted"]
+    assert page.locator("#goals .badge").all_inner_texts()[0] == "Passed"
+    assert "/goal restore 1" in page.inner_text(".advice")
 
 
 def test_hostile_text_stays_text(report):

@@ -291,7 +291,7 @@ def test_restore_from_another_folder_needs_the_session_named(make_world):
 def test_stalls_that_never_reach_the_checks_end_the_run(make_world):
     world = make_world(hang())
     impatient = (
-        "from pi_dogged.domain.rules import supervision; supervision.INTERRUPTIONS_WITHOUT_VERDICT = 3;"
+        "from pi_dogged.domain.supervision import setbacks; setbacks.INTERRUPTIONS_WITHOUT_VERDICT = 3;"
         "import pi_dogged.cli.__main__"
     )
     done = world.run(sys.executable, "-c", impatient, *RUN, "--stall", "1s")

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -10,9 +12,10 @@ import pytest
 from pi_dogged.demo.model import call, say
 from pi_dogged.infra.journal import codec
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.runner import plans
+from pi_dogged.runner import stored_plans
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/format-1"
+MORE = FIXTURE.with_name("format-1-more")  # Written by the same release.
 RELEASED = json.loads((FIXTURE / "replay.json").read_text())
 
 
@@ -55,7 +58,15 @@ def test_the_journal_verifies_replays_and_reports(world):
     assert holds(world.replay(RELEASED["session"]), RELEASED)
     assert world.dogged("audit", "--all", "--verbose").returncode == 0
     assert world.dogged("report", "rare-events", "-o", "page.html").returncode == 0
-    assert plans.load(world.home, RELEASED["session"]).settings == {"maxIterations": "5"}
+    assert stored_plans.load(world.home, RELEASED["session"]).settings == {"maxIterations": "5"}
+
+
+def test_a_stored_state_of_an_older_shape_changes_nothing(world):
+    with closing(sqlite3.connect(world.home.journal)) as database:
+        stored = database.execute("SELECT originator_id, topic FROM stored_snapshots").fetchall()
+    assert stored == [("rare-events/1", "state/1")]
+    assert world.dogged("verify").returncode == 0
+    assert holds(world.replay("rare-events"), json.loads((MORE / "rare-events.json").read_text()))
 
 
 def test_the_checkpoints_restore(world):
@@ -69,3 +80,4 @@ def test_the_session_resumes_to_a_pass(world, with_journal):
         shutil.rmtree(world.home.root)
     done = world.pi("--session", "../session.jsonl", "-p", "/goal resume")
     assert (done.returncode, done.stderr.splitlines()[-1]) == (0, "Goal passed: 1 check passed after 1 iteration.")
+    assert not world.events("baseline.started") + world.events("edits.found")  # It keeps the rules that it began with.

@@ -34,6 +34,25 @@ def test_the_end_of_a_loop_reaches_a_teammate_with_no_command(make_world, postgr
     assert teammate.one("verify", "--team")["ok"]
 
 
+def test_a_session_journaled_live_counts_once_though_a_teammate_imported_its_file(make_world, postgres, tmp_path):
+    database = postgres.database()
+    world = loop_world(make_world, "")
+    teammate = Machine(tmp_path / "teammate", database.url)
+    assert world.pi("-p", "/goal Finish").returncode == 0
+    world.await_no_process()
+    teammate.json("import", str(world.session_files()[0]))
+    teammate.sync()
+    assert teammate.one("totals", "--team")["sessions"] == 1
+
+    world.env["DOGGED_TEAM_URL"] = database.url
+    world.dogged_json("sync")
+
+    assert teammate.json("totals", "--team") == world.dogged_json("totals")
+    assert [each["type"] for each in teammate.json("audit", "--team")] == [
+        each["type"] for each in world.dogged_json("audit")
+    ]
+
+
 def test_a_dead_server_holds_up_no_pi_and_loses_nothing(make_world, postgres):
     database = postgres.database()
     world = loop_world(make_world, f"{database.url}?connect_timeout=600")

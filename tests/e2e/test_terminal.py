@@ -95,7 +95,7 @@ def test_a_message_typed_in_a_compaction_goes_before_the_verdict(make_world):
     tui.enter("one more thing")
     tui.await_text("Queued message")
     world.write("go", "")
-    assert world.await_event("gauntlet.judged").trial.failing.keys() == {"t"}
+    assert world.await_event("gauntlet.judged").verdict.failing.keys() == {"t"}
 
 
 def test_a_brief_that_is_dropped_from_pis_queue_is_sent_again(make_world):

@@ -30,7 +30,7 @@ def test_without_a_ui_the_model_cannot_move_the_goalposts(make_world):
     )
     world.home.gauntlet_settings.write_text('{"maxIterations": 1}')
     assert world.pi("-p", "/gauntlet add t false", "/goal go").returncode == 3
-    assert all("only the user may" in result for result in world.requests[3].texts("tool"))
+    assert ["only the user may" in result for result in world.requests[3].texts("tool")] == [True] * 3
     assert world.replay()["checks"][0]["command"] == "false"
 
 

@@ -10,9 +10,9 @@ from contextlib import closing
 from click.testing import CliRunner
 
 from pi_dogged.cli.main import main
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.infra.home import Home
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
 

@@ -84,6 +84,15 @@ class Postgres:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.resume()
 
+    def cpu_seconds(self):
+        """With those of the processes that have ended."""
+        main = psutil.Process(self._process.pid)
+        total = sum(main.cpu_times()[:4])
+        for child in main.children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                total += sum(child.cpu_times()[:2])
+        return total
+
     def database(self, copy_of=None):
         database = Database(self, f"team{next(self._numbers)}")
         database.create(copy_of)

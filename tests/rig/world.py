@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 
 from pi_dogged.demo.model import ScriptedModel
-from pi_dogged.infra import installation
-from pi_dogged.infra.home import Home
+from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.pi import installation
 from rig.rpc import Rpc
 from rig.tui import Tui
 from rig.waiting import wait_until
@@ -152,6 +152,16 @@ class World:
                 if process.environ().get(MARK) == str(self.root) and containing in " ".join(process.cmdline()):
                     found.append(process)
         return found
+
+    def suspend(self):
+        """Stop every process, as a closed lid would, and return them."""
+        stopped = []
+        while fresh := [process for process in self.processes() if process not in stopped]:
+            for process in fresh:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.suspend()
+                    stopped.append(process)
+        return [process for process in stopped if process.is_running()]
 
     def await_process(self, containing):
         return wait_until(lambda: self.processes(containing), f"a process with {containing!r}")[0]

@@ -1,48 +1,63 @@
 """The `dogged` command. Each subcommand's module is imported only when it is called."""
 
+import ast
+import gc
 import io
 import sys
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 import click
 
 from pi_dogged import __version__
-from pi_dogged.cli.output import BadInput
-from pi_dogged.domain.output.plain import plain
-from pi_dogged.infra.failure import DoggedError
-from pi_dogged.infra.team.access import NoTeamError
+from pi_dogged.cli.output import BadInput, warn
+from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.team.errors import NoTeamError
 
-# Each command, in the order of the help, with the module that defines a function `command`.
-_COMMANDS = {
-    "install": "install",
-    "uninstall": "uninstall",
-    "doctor": "doctor",
-    "demo": "demo",
-    "run": "run",
-    "sessions": "sessions",
-    "audit": "audit",
-    "replay": "replay",
-    "report": "report",
-    "totals": "totals",
-    "restore": "restore",
-    "explain-error": "explain_error",
-    "import": "import_sessions",
-    "verify": "verify",
-    "prune": "prune",
-    "sync": "sync",
+# The commands by job, in the order of the help. Each has a module of its name, which defines `command`.
+_GROUPS = {
+    "Set up": ("install", "uninstall", "doctor", "demo", "init"),
+    "Work": (
+        "run",
+        "batch",
+        "worker",
+    ),
+    "See and steer": ("status", "serve", "say", "pause", "stop"),
+    "Review": ("sessions", "diff", "report", "audit", "replay", "totals", "restore", "explain-error"),
+    "Keep the journal": ("import", "verify", "prune", "sync"),
 }
+_COMMANDS = {name: name.replace("-", "_") for names in _GROUPS.values() for name in names} | {
+    "import": "import_sessions"
+}
+
+
+def _help_of(name: str) -> str | None:
+    """Read from the source, since importing every command would take most of a second."""
+    module = ast.parse((Path(__file__).parent / "commands" / f"{_COMMANDS[name]}.py").read_bytes())
+    (command,) = (each for each in module.body if isinstance(each, ast.FunctionDef) and each.name == "command")
+    return ast.get_docstring(command)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for title, names in _GROUPS.items():
+            commands = [(name, click.Command(name, help=_help_of(name))) for name in names]
+            with formatter.section(title):
+                room = formatter.width - width - 4
+                formatter.write_dl([(name.ljust(width), each.get_short_help_str(room)) for name, each in commands])
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if sys.platform == "win32":
             raise click.ClickException("pi-dogged needs Linux or macOS. On Windows, use WSL.")
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"pi_dogged.cli.{_COMMANDS[cmd_name]}").command
+        command: click.Command = import_module(f"pi_dogged.cli.commands.{_COMMANDS[cmd_name]}").command
         return command
 
     def invoke(self, ctx: click.Context) -> object:
@@ -64,3 +79,17 @@ def main() -> None:
     """Keep the Pi coding agent going until the work is really done, and see what happened."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every locale has a ✓.
+    _finish_interrupted_swap()
+    gc.freeze()  # What the imports made stays, and searching it for garbage at the exit takes 30 ms.
+
+
+def _finish_interrupted_swap() -> None:
+    from pi_dogged.infra.config.home import Home
+    from pi_dogged.infra.originals.recovery import recover
+
+    try:
+        with suppress(OSError):  # The folder is gone, or the home cannot be read, which the command will say.
+            if notice := recover(Path.cwd(), Home.find()):
+                warn(notice)
+    except DoggedError as error:
+        warn(f"The model's files could not be put back after an interrupted run with the original tests: {error}.")

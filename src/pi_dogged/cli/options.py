@@ -6,9 +6,10 @@ from datetime import datetime
 import click
 
 from pi_dogged.cli.output import BadInput, warn
-from pi_dogged.domain.settings import Given, Settings
-from pi_dogged.infra.home import Home
-from pi_dogged.infra.settings_files import SettingsFiles
+from pi_dogged.domain.config.limits import message_problem
+from pi_dogged.domain.config.settings import Given, Settings
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.config.settings_files import SettingsFiles
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 team_option = click.option("--team", is_flag=True, help="Read the team's journal (DOGGED_TEAM_URL).")
@@ -46,6 +47,12 @@ def moment(_context: click.Context, _parameter: click.Parameter, text: str | Non
         raise click.BadParameter(
             f"{text!r} is neither an ISO time, such as 2026-06-01T22:00, nor one such as 8h"
         ) from None
+
+
+def message(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
+    if text is not None and (problem := message_problem(text)):
+        raise BadInput(f"Refused: {problem}.")
+    return text and text.encode(errors="replace").decode()
 
 
 def assignment(text: str) -> Given:

@@ -8,7 +8,7 @@ from datetime import datetime
 
 import click
 
-from pi_dogged.domain.output.plain import plain
+from pi_dogged.domain.sanitize.plain import plain
 
 _LAST_DAY = 253_402_128_000  # Of the year 9999, less a day for any zone.
 COLOURS = {

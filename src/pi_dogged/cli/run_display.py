@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from rich.console import Console, Group
@@ -11,38 +12,48 @@ from rich.rule import Rule
 from rich.text import Text
 
 from pi_dogged.cli.output import COLOURS, emit, local_time, say, warn
-from pi_dogged.domain import decisions as d
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Event, Record
-from pi_dogged.domain.output.plain import plain
-from pi_dogged.domain.rules.supervision import activity
-from pi_dogged.domain.state import State
-from pi_dogged.domain.texts.status import check_progress, countdown, spend
-from pi_dogged.domain.texts.units import shorten
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Event, Record
+from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.checks import pipeline_warnings
+from pi_dogged.domain.text.status import check_progress, progress_line, spend
+from pi_dogged.domain.text.units import shorten
+from pi_dogged.domain.text.warnings import warnings_of
+from pi_dogged.infra.pi.conversation import activity
 from pi_dogged.projections import story
-from pi_dogged.runner.recap import Recap
+from pi_dogged.runner.outcome import RunOutcome
 
 # The announcement and the summary tell of these.
-_UNTOLD = (f.SessionOpened, f.SettingsLoaded, f.BranchEntered, d.SeedLoaded, d.CommandRefused)
+_NOT_SHOWN = (f.SessionOpened, f.SettingsLoaded, f.BranchEntered, d.SeedLoaded, d.CommandRefused)
+PROGRESS_EVERY_S = 30
 _MARK_COLOURS = {"✓": "green", "✗": "red", "▸": "cyan"}
 
 
 def _announcement(state: State) -> list[str]:
-    checks = [f"  {check.name}: {check.command}" for check in state.branch.checks]
+    checks = [f"  {check.name}: {check.shown_command}" for check in state.branch.checks]
+    warnings = pipeline_warnings(state.branch.checks)
     protected = [f"Protected: {', '.join(state.branch.protect)}"] if state.branch.protect else []
     return (
-        [f"Session {state.session}, in {state.host.cwd}", "Checks, which run unattended:", *checks, *protected]
+        [
+            f"Session {state.session}, in {state.host.cwd}",
+            "Checks, which run unattended:",
+            *checks,
+            *protected,
+            *warnings,
+        ]
         if checks
         else []
     )
 
 
-def _told(record: Record) -> str | None:
+def _line_for(record: Record) -> str | None:
     event = record.event
     if isinstance(event, f.SeedRead) and not event.broken:
         return "\n".join(event.problems) or None
     by_runner = isinstance(event, d.CheckAdded) and event.by == "runner"
-    return None if by_runner or isinstance(event, (*_UNTOLD, d.FilesProtected)) else story.headline(record)
+    return None if by_runner or isinstance(event, (*_NOT_SHOWN, d.FilesProtected)) else story.headline(record)
 
 
 def _colour(event: Event) -> str | None:
@@ -53,16 +64,34 @@ def _colour(event: Event) -> str | None:
             return COLOURS[event.status]
         case d.ErrorClassified() | d.WorkInterrupted() | f.SessionClosed():
             return "yellow"
-    return None
+    return "yellow" if warnings_of(event) else None
+
+
+def console() -> Console:
+    return Console(highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto")
+
+
+def styled(lines: Iterable[tuple[str, str | None]]) -> Group:
+    """Each on one line of the screen, with its style."""
+    return Group(*(Text(plain(line), style or "", no_wrap=True, overflow="ellipsis") for line, style in lines))
 
 
 class PlainDisplay:
+    def __init__(self) -> None:
+        self._last_line = time.monotonic()
+
     def open(self) -> None:
         pass
 
     def show(self, news: list[Record], state: State) -> None:
+        self._show_news(news)
+        if (goal := state.live_goal) and time.monotonic() - self._last_line >= PROGRESS_EVERY_S:
+            self._last_line, now = time.monotonic(), time.time()
+            self._print(f"{local_time(now, '%H:%M:%S')}  … {activity(state, now)} · {progress_line(state, goal, now)}")
+
+    def _show_news(self, news: list[Record]) -> None:
         for record in news:
-            if text := _told(record):
+            if text := _line_for(record):
                 self._print(f"{local_time(record.time, '%H:%M:%S')}  {text}", _colour(record.event))
 
     def announce(self, state: State) -> None:
@@ -72,10 +101,10 @@ class PlainDisplay:
     def close(self) -> None:
         pass
 
-    def conclude(self, recap: Recap) -> None:
+    def conclude(self, outcome: RunOutcome) -> None:
         self._print("")
-        for label, text in recap.rows():
-            colour = ("red" if recap.failure else COLOURS.get(recap.state.status)) if label == "Outcome" else None
+        for label, text in outcome.rows():
+            colour = ("red" if outcome.failure else COLOURS.get(outcome.state.status)) if label == "Outcome" else None
             self._print(f"{label:<15}{text}", colour)
 
     def _print(self, text: str, colour: str | None = None) -> None:
@@ -85,7 +114,7 @@ class PlainDisplay:
 
 class LiveDisplay(PlainDisplay):
     def __init__(self) -> None:
-        self._console = Console(highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto")
+        self._console = console()
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._shown: list[str] = []
 
@@ -93,15 +122,14 @@ class LiveDisplay(PlainDisplay):
         self._live.start()
 
     def show(self, news: list[Record], state: State) -> None:
-        super().show(news, state)
+        self._show_news(news)
         if (lines := _panel(state, time.time())) != self._shown:
             self._shown = lines
-            texts = [
-                Text(plain(line), _MARK_COLOURS.get(line[0], ""), no_wrap=True, overflow="ellipsis") for line in lines
-            ]
-            texts[0].stylize("bold")
+            texts = styled(
+                (line, _MARK_COLOURS.get(line[0]) if number else "bold") for number, line in enumerate(lines)
+            )
             with suppress(OSError):
-                self._live.update(Group(Rule(style="bright_black"), *texts), refresh=True)
+                self._live.update(Group(Rule(style="bright_black"), texts), refresh=True)
 
     def close(self) -> None:
         with suppress(OSError):
@@ -113,12 +141,12 @@ class LiveDisplay(PlainDisplay):
 
 
 class JsonDisplay(PlainDisplay):
-    def show(self, news: list[Record], state: State) -> None:
+    def _show_news(self, news: list[Record]) -> None:
         self._emit(*map(story.as_json, news))
 
-    def conclude(self, recap: Recap) -> None:
-        super().conclude(recap)
-        self._emit(recap.as_json())
+    def conclude(self, outcome: RunOutcome) -> None:
+        super().conclude(outcome)
+        self._emit(outcome.as_json())
 
     def _print(self, text: str, colour: str | None = None) -> None:
         with suppress(OSError):
@@ -140,10 +168,9 @@ def display_for(*, as_json: bool) -> PlainDisplay:
 def _panel(state: State, now: float) -> list[str]:
     if not (goal := state.live_goal):
         return ["Finishing…" if state.loop_ran else "Starting Pi…"]
-    doing = countdown(state.wait, now) if state.wait else activity(state)
     return [
         f"Goal: {shorten(goal.text, 200)}",
-        f"Iteration {goal.iteration}/{state.settings.max_iterations} · {doing}",
+        f"Iteration {goal.iteration}/{state.settings.max_iterations} · {activity(state, now)}",
         *(check_progress(state, check.name, now) for check in state.branch.checks),
         spend(state, goal, now),
     ]

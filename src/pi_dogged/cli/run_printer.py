@@ -9,12 +9,12 @@ from queue import SimpleQueue
 
 from pi_dogged.cli.output import warn
 from pi_dogged.cli.run_display import PlainDisplay
-from pi_dogged.domain.events import Record
-from pi_dogged.domain.state import State
-from pi_dogged.runner.recap import Recap
+from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.state.model import State
+from pi_dogged.runner.outcome import RunOutcome
 from pi_dogged.runner.signals import Stop
 
-_PATIENCE_AFTER_SIGNAL_S = 3
+_TIMEOUT_AFTER_SIGNAL_S = 3
 
 
 class Printer:
@@ -38,15 +38,15 @@ class Printer:
     def warn(self, text: str) -> None:
         self._queue.put(lambda: warn(text))
 
-    def conclude(self, recap: Recap) -> None:
-        self._queue.put(lambda: self._display.conclude(recap))
+    def conclude(self, outcome: RunOutcome) -> None:
+        self._queue.put(lambda: self._display.conclude(outcome))
 
     def drain(self, stop: Stop) -> bool:
         """Wait for the reader: without end, unless a signal came. Returns whether all was printed."""
         self._queue.put(None)
         while self._thread.is_alive() and not stop.reason:
             self._thread.join(0.1)
-        self._thread.join(_PATIENCE_AFTER_SIGNAL_S)
+        self._thread.join(_TIMEOUT_AFTER_SIGNAL_S)
         return not self._thread.is_alive()
 
     def _print_all(self) -> None:

@@ -1,10 +1,11 @@
 """A state, for a person at a terminal."""
 
 from pi_dogged.cli.output import COLOURS, local_time, say, table
-from pi_dogged.domain.state import State
-from pi_dogged.domain.texts.checks import changed_files, mark, result_text
-from pi_dogged.domain.texts.status import spend, wait_line
-from pi_dogged.domain.texts.units import duration, shorten
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.checks import changed_files, mark, result_text
+from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.status import spend, wait_line
+from pi_dogged.domain.text.units import duration, shorten
 
 
 def show_state(state: State) -> None:
@@ -15,6 +16,8 @@ def show_state(state: State) -> None:
     if goal:
         say(f"Iteration  {goal.iteration}/{state.settings.max_iterations}")
         say(f"Spend      {spend(state, goal)}")
+        if line := evidence_line(state):
+            say(f"Evidence   {line}")
         if goal.tests_changed:
             say(f"Tests      {changed_files(goal.tests_changed)}")
     if state.branch.protect:
@@ -26,7 +29,7 @@ def show_state(state: State) -> None:
         table(["Check", "Result", "Time>", "Command"], _check_rows(state))
 
 
-def tell_abandoned(session: str) -> None:
+def print_abandoned(session: str) -> None:
     say(f"The loop's Pi is gone in session {session}. To carry on: dogged run --resume {session}", "yellow")
 
 
@@ -35,5 +38,7 @@ def _check_rows(state: State) -> list[list[str]]:
     for check in state.branch.checks:
         result = state.branch.results.get(check.name)
         took = duration(result.duration_ms / 1000) if result else ""
-        rows.append([f"{mark(result)} {check.name}", result_text(state, result), took, shorten(check.command, 100)])
+        rows.append(
+            [f"{mark(result)} {check.name}", result_text(state, result), took, shorten(check.shown_command, 100)]
+        )
     return rows

@@ -3,16 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from msgspec.structs import replace
-
 from pi_dogged.cli.options import assignment
 from pi_dogged.cli.output import BadInput, emit, local_time, say
 from pi_dogged.cli.state_view import show_state
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.events import Event, Record
-from pi_dogged.domain.settings import Given, Settings, overlay
-from pi_dogged.domain.state import State
-from pi_dogged.domain.texts.units import count, dollars, duration
+from pi_dogged.domain.config.settings import Given, Settings, overlay
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Event, Record
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
+from pi_dogged.domain.text.units import count, dollars, duration
 from pi_dogged.projections import story
 from pi_dogged.projections.outcome import iso, outcome
 from pi_dogged.projections.what_if import Divergence, Saving, first_divergence, has_goal, has_imports
@@ -36,7 +35,7 @@ def ask_what_if(records: Iterable[Record], changes: Sequence[str], recorded: Sta
         )
         return
     if found:
-        _tell(found, ", ".join(changes))
+        _print(found, ", ".join(changes))
     elif differs is None:
         say(f"It cannot be told what {', '.join(changes)} would have changed.")
     else:
@@ -56,7 +55,7 @@ def _caveats(history: list[Record], given: list[Given], found: Divergence | None
         yield f"Whether Pi could use {found.unrecorded_fallback} was not recorded. This assumes that it could."
 
 
-def _tell(found: Divergence, changes: str) -> None:
+def _print(found: Divergence, changes: str) -> None:
     when = local_time(found.at.time, "%Y-%m-%d %H:%M:%S")
     say(f"With {changes}, the first difference comes at {when} (event {found.at.position}).")
     say(f"  What happened:  {_lines(found, found.actual) or 'the work went on'}")

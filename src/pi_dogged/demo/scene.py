@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pi_dogged.demo.model import Request, Script, Step, call, fail, hang, say
 
-RUN = ["run", "Fix median()", "--check", "tests=python -B -m unittest", "--protect", "test_*.py", "--max-cost", "5"]
+RUN = ["run", "Fix median()", "--check", "tests=python -B -m unittest", "--max-cost", "5"]
 
 _MEDIAN = "def median(values):\n    {}\n"
 _HALF_FIXED = "return sorted(values)[len(values) // 2]"
@@ -43,6 +43,10 @@ def script(crash_pi: Callable[[], None]) -> Script:
         call("write", path="stats.py", content=_MEDIAN.format(_HALF_FIXED)),
         crash,
         say("All done.", tokens=2400),
+        call("write", path="test_stats.py", content=_TESTS.replace("2.5)", "3)")),
+        say("All tests pass now.", tokens=2600),
+        call("verdict", approve=False, reason="test_even was changed to expect the wrong value. Fix median()."),
+        call("write", path="test_stats.py", content=_TESTS),
         call("write", path="stats.py", content=_MEDIAN.format(_FIXED)),
         say("An even count now averages the middle pair.", tokens=2900),
     ]

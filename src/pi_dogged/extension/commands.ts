@@ -3,17 +3,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { notify, type Sitting, type SittingFor } from "./sitting.ts";
+import { notify, type Session, type SessionFor } from "./session.ts";
 
 export const COMMANDS = {
   watchdog: "Continue after provider errors: on, off, now",
   gauntlet: "Shell checks that must pass: add, rm, run, log, protect, unprotect",
-  goal: "Work until the checks pass: TEXT, status, stop, pause, resume, restore",
+  goal: "Work until the checks pass: TEXT, status, stop, pause, resume, diff, restore",
 };
 const FAILED_EXIT_CODE = 1;
 const ACTIONS = ["add_check", "remove_check", "start", "stop", "status", "run"];
 
-export function registerCommands(pi: ExtensionAPI, sittingFor: SittingFor, current: () => Sitting | undefined): void {
+export function registerCommands(pi: ExtensionAPI, sessionFor: SessionFor, current: () => Session | undefined): void {
   for (const [command, description] of Object.entries(COMMANDS)) {
     pi.registerCommand(command, {
       description,
@@ -25,10 +25,10 @@ export function registerCommands(pi: ExtensionAPI, sittingFor: SittingFor, curre
         return matches.length > 0 ? matches.map((line) => ({ value: line, label: line })) : null;
       },
       async handler(text, ctx) {
-        const sitting = sittingFor(ctx);
-        const answered = sitting.tell({ type: "typed", command, arguments: text }).then((answer) => {
-          if (answer || !sitting.isDown) return;
-          if (command === "goal") sitting.exitCode = FAILED_EXIT_CODE;
+        const session = sessionFor(ctx);
+        const answered = session.request({ type: "typed", command, arguments: text }).then((answer) => {
+          if (answer || !session.isDown) return;
+          if (command === "goal") session.exitCode = FAILED_EXIT_CODE;
           notify(ctx, `/${command} did nothing. See \`dogged doctor\`, then /reload.`, "warning");
         });
         // The TUI takes no further input until a command returns, and checks can take minutes.
@@ -43,24 +43,25 @@ export function registerCommands(pi: ExtensionAPI, sittingFor: SittingFor, curre
   }
 }
 
-export function registerTool(pi: ExtensionAPI, sittingFor: SittingFor): void {
+export function registerTool(pi: ExtensionAPI, sessionFor: SessionFor): void {
   pi.registerTool({
     name: "gauntlet",
     label: "Gauntlet",
     description:
       "Manage the gauntlet: named shell checks that must all exit 0 before a goal is met. " +
       "add_check (name, command) and remove_check (name) edit it. start (goal) begins a loop that runs the " +
-      "checks each time you stop and reports failures to you. stop gives the goal up. status shows it. " +
+      "checks each time you stop and reports failures to you. stop (reason) gives the goal up. status shows it. " +
       "run runs every check once and returns the results.",
     parameters: Type.Object({
       action: Type.Unsafe<string>({ type: "string", enum: ACTIONS }),
       name: Type.Optional(Type.String({ description: "The check's name" })),
       command: Type.Optional(Type.String({ description: "The check's shell command" })),
       goal: Type.Optional(Type.String({ description: "What is to be achieved" })),
+      reason: Type.Optional(Type.String({ description: "Why you stop, for the user" })),
     }),
     executionMode: "sequential",
     async execute(_id, parameters, _signal, _update, ctx) {
-      const answer = await sittingFor(ctx).tell({ type: "called", parameters });
+      const answer = await sessionFor(ctx).request({ type: "called", parameters });
       if (!answer || answer.refused) throw new Error(answer?.text ?? "pi-dogged is off in this session.");
       return { content: [{ type: "text", text: answer.text ?? "" }], details: undefined };
     },

@@ -1,10 +1,12 @@
 // Pi's session and events, in the feeder's terms. No conversation text leaves this file.
 
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isContextOverflow } from "@earendil-works/pi-ai";
 import {
   type AgentBeforeSettleEvent,
+  type CustomEntry,
   type ExtensionContext,
   getAgentDir,
   hasTrustRequiringProjectResources,
@@ -12,7 +14,8 @@ import {
   type SessionEntry,
   VERSION,
 } from "@earendil-works/pi-coding-agent";
-import { type Body, CHECKPOINT_ENTRY, GAUNTLET_ENTRY, GOAL_MESSAGE, RETRY_MESSAGE } from "./protocol.ts";
+import { GAUNTLET_ENTRY, STATE_ENTRY } from "./names.ts";
+import type { Body, LiveEntry, RetryStarted, Trust } from "./protocol.ts";
 
 interface Usage {
   totalTokens?: number;
@@ -31,6 +34,20 @@ export function modelName(model: { provider: string; id: string } | undefined): 
   return model ? `${model.provider}/${model.id}` : "";
 }
 
+export function isRouter(model: ExtensionContext["model"]): boolean {
+  return model?.api === "pi-virtual";
+}
+
+/** A router's price is that of the models it picks. */
+export function isPriced(model: ExtensionContext["model"]): boolean {
+  return !model || isRouter(model) || model.cost?.input > 0 || model.cost?.output > 0;
+}
+
+/** Salted, so that a short secret cannot be found by trying. */
+export function digest(ctx: ExtensionContext, text: string): string {
+  return hash("sha256", ctx.sessionManager.getSessionId() + text).slice(0, 12);
+}
+
 export function opened(ctx: ExtensionContext): Body {
   return {
     type: "session.opened",
@@ -45,44 +62,34 @@ export function opened(ctx: ExtensionContext): Body {
 }
 
 export function entering(ctx: ExtensionContext, reason: string, leaf: string | null): Body {
-  const branch = ctx.sessionManager.getBranch();
-  const marks = [];
-  let since = { tokens: 0, cost: 0, seconds: 0 };
-  let markTime = "";
-  for (const entry of branch) {
-    if (entry.type === "custom" && [CHECKPOINT_ENTRY, GAUNTLET_ENTRY].includes(entry.customType)) {
-      marks.push({ type: entry.customType, data: entry.data });
-      since = { tokens: 0, cost: 0, seconds: 0 };
-      markTime = entry.timestamp;
-    } else if (markTime && usageOf(entry) && entry.type !== "branch_summary") {
-      const { tokens, cost } = spend(usageOf(entry));
-      const seconds = Math.max(0, (Date.parse(entry.timestamp) - Date.parse(markTime)) / 1000 || 0);
-      since = { tokens: since.tokens + tokens, cost: since.cost + cost, seconds };
-    }
-  }
+  const branch = ctx.sessionManager
+    .getBranch()
+    .filter((entry) => holdsState(entry) || usageOf(entry) || stopReason(entry));
+  const entries = branch.map(liveEntry);
   return {
     type: "entering",
     reason,
     leaf,
     model: modelName(ctx.model),
-    answered: branch.some((entry) => !["error", "aborted", undefined].includes(stopReason(entry))),
-    marks,
-    since_last_mark: since,
-    trusted: ctx.isProjectTrusted(),
-    vouched: existsSync(join(ctx.cwd, ".pi/gauntlet.json")) && trustWasChosen(ctx.cwd),
+    entries,
+    trust: trust(ctx),
+    priced: isPriced(ctx.model),
   };
 }
 
-/** Pi calls a project trusted, unasked, if it holds nothing of Pi's own that needs trust. */
-function trustWasChosen(cwd: string): boolean {
-  const end = process.argv.indexOf("--");
-  const options = end < 0 ? process.argv : process.argv.slice(0, end);
-  if (options.includes("--approve") || options.includes("-a") || hasTrustRequiringProjectResources(cwd)) return true;
-  try {
-    return new ProjectTrustStore(getAgentDir()).get(cwd) === true;
-  } catch {
-    return false;
-  }
+export function stopping(event: AgentBeforeSettleEvent, ctx: ExtensionContext, queued: boolean): Body {
+  if (event.outcome === "completed") return { type: "stopping", queued };
+  return {
+    type: "stopping",
+    queued,
+    context: event.context.contextEntries.filter((e) => e.messages.length > 0).map((e) => liveEntry(e.sourceEntry)),
+    ...models(ctx),
+  };
+}
+
+export function models(ctx: ExtensionContext): Pick<RetryStarted, "windows" | "thinking"> {
+  const windows = Object.fromEntries(ctx.modelRegistry.getAvailable().map((m) => [modelName(m), m.contextWindow || 1]));
+  return { windows, thinking: ctx.thinkingLevel };
 }
 
 /** Pi drops a failed reply from the context just before it sleeps for a retry of its own. */
@@ -94,25 +101,45 @@ export function retryWasCancelled(event: AgentBeforeSettleEvent, ctx: ExtensionC
   return !event.context.contextEntries.some((e) => e.sourceEntry.id === reply.id && e.messages.length > 0);
 }
 
-export function stopped(event: AgentBeforeSettleEvent, ctx: ExtensionContext, queued: boolean): Body {
-  const body = { type: "agent.stopped", queued };
-  if (event.outcome === "completed") return body;
-  const visible = event.context.contextEntries.filter((e) => e.messages.length > 0).map((e) => e.sourceEntry);
-  const ours = (type: string) => visible.filter((e) => e.type === "custom_message" && e.customType === type);
-  const dots = [...ours(RETRY_MESSAGE), ...visible.slice(-2).filter(isUsersDot)];
-  const rest = visible.filter((entry) => !dots.includes(entry));
-  const lastSound = rest.findLastIndex((entry) => !["error", "aborted"].includes(stopReason(entry) ?? ""));
+function trust(ctx: ExtensionContext): Trust {
+  if (!existsSync(join(ctx.cwd, ".pi/gauntlet.json"))) return {}; // Nothing to trust, so spare the look at Pi's files.
+  const end = process.argv.indexOf("--");
+  const options = end < 0 ? process.argv : process.argv.slice(0, end);
   return {
-    ...body,
-    dots: dots.map((entry) => entry.id),
-    errors: rest.slice(lastSound + 1).map((entry) => entry.id),
-    goal_visible: ours(GOAL_MESSAGE).length > 0,
-    windows: Object.fromEntries(ctx.modelRegistry.getAvailable().map((m) => [modelName(m), m.contextWindow || 1])),
+    granted: ctx.isProjectTrusted(),
+    by_flag: options.includes("--approve") || options.includes("-a"),
+    needed_by_pi: hasTrustRequiringProjectResources(ctx.cwd),
+    remembered: isRemembered(ctx.cwd),
   };
 }
 
-/** A retry goes as the user's when Pi is to compact again. */
-function isUsersDot(entry: SessionEntry): boolean {
+function isRemembered(cwd: string): boolean {
+  try {
+    return new ProjectTrustStore(getAgentDir()).get(cwd) === true;
+  } catch {
+    return false;
+  }
+}
+
+function liveEntry(entry: SessionEntry): LiveEntry {
+  const usage = usageOf(entry);
+  return {
+    id: entry.id,
+    kind: entry.type === "message" ? entry.message.role : entry.type,
+    time: Date.parse(entry.timestamp) / 1000 || 0,
+    custom_type: "customType" in entry ? entry.customType : undefined,
+    data: holdsState(entry) ? entry.data : undefined,
+    stop_reason: stopReason(entry),
+    is_dot: isDot(entry) || undefined,
+    ...(usage && spend(usage)),
+  };
+}
+
+function holdsState(entry: SessionEntry): entry is CustomEntry {
+  return entry.type === "custom" && [STATE_ENTRY, GAUNTLET_ENTRY].includes(entry.customType);
+}
+
+function isDot(entry: SessionEntry): boolean {
   const content = entry.type === "message" && entry.message.role === "user" && entry.message.content;
   return Array.isArray(content) && content.length === 1 && content[0]?.type === "text" && content[0].text === ".";
 }

@@ -1,10 +1,10 @@
 // The feeder process: started beside Pi, replaced if it dies or freezes, and never Pi's problem.
 
 import { type Child, holdOpen, type Launcher } from "./launcher.ts";
-import type { Answer, Body, Line, Message } from "./protocol.ts";
+import type { Body, Hello, Line, Message, Reply } from "./protocol.ts";
 
-const SILENCE_MS = 20_000; // It writes every second while we wait for it.
-const MENTION_DELAY_MS = 100;
+const SILENT_SECONDS = 20; // It writes every second while we wait for it.
+const POST_DELAY_MS = 100;
 const CRASHES_IN_A_ROW = 5;
 const KILLS_IN_A_ROW = 20;
 const HEALTHY_MS = 5_000;
@@ -16,7 +16,7 @@ export interface Listener {
 
 export class Feeder {
   private child?: Child;
-  private readonly unanswered = new Map<number, { message: Message; resolve?(answer?: Answer): void }>();
+  private readonly unanswered = new Map<number, { message: Message; resolve?(answer?: Reply): void }>();
   private unsent: Message[] = [];
   private flushing?: NodeJS.Timeout;
   private handled = Promise.resolve();
@@ -35,7 +35,7 @@ export class Feeder {
   ) {}
 
   /** Resolves with the answer, or with nothing once there will be none. It never rejects. */
-  tell(body: Body, entries: string[]): Promise<Answer | undefined> {
+  request(body: Body, entries: string[]): Promise<Reply | undefined> {
     if (this.down) return Promise.resolve(undefined);
     return new Promise((resolve) => {
       this.enqueue(body, entries, resolve).environment = this.changedEnvironment();
@@ -43,11 +43,11 @@ export class Feeder {
     });
   }
 
-  /** For what Pi does not wait on. It goes with the next `tell`, or once Pi has had a moment to itself. */
-  mention(body: Body, entries: string[]): void {
+  /** For what Pi does not wait on. It goes with the next `request`, or once Pi has had a moment to itself. */
+  post(body: Body, entries: string[]): void {
     if (this.down) return;
     this.enqueue(body, entries);
-    this.flushing ??= setTimeout(() => this.flush(), MENTION_DELAY_MS);
+    this.flushing ??= setTimeout(() => this.flush(), POST_DELAY_MS);
   }
 
   /** Sends the last message, and waits for the feeder to finish. */
@@ -55,7 +55,7 @@ export class Feeder {
     if (this.down) return Promise.resolve();
     return new Promise((resolve) => {
       this.ending = resolve;
-      void this.tell(body, entries);
+      void this.request(body, entries);
     });
   }
 
@@ -85,7 +85,7 @@ export class Feeder {
     );
     const unanswered = [...this.unanswered.values()].map(({ message }) => message);
     this.unsent = [];
-    child.stdin.write(encode({ stream: this.stream, seen: this.seen, unanswered }));
+    child.stdin.write(encode({ stream: this.stream, seen: this.seen, unanswered } satisfies Hello));
     this.expectLine();
   }
 
@@ -116,14 +116,14 @@ export class Feeder {
     this.seen = line.version;
     this.lastHeard = Date.now();
     await this.listener.line(line);
-    for (const [seq, answer] of Object.entries(line.answers ?? {})) {
+    for (const [seq, answer] of Object.entries(line.replies ?? {})) {
       this.unanswered.get(Number(seq))?.resolve?.(answer);
       this.unanswered.delete(Number(seq));
     }
     this.expectLine();
   }
 
-  private enqueue(body: Body, entries: string[], resolve?: (answer?: Answer) => void): Message {
+  private enqueue(body: Body, entries: string[], resolve?: (answer?: Reply) => void): Message {
     const message = { seq: ++this.seq, time: Date.now() / 1000, body, entries };
     this.unanswered.set(message.seq, { message, resolve });
     this.unsent.push(message);
@@ -131,8 +131,8 @@ export class Feeder {
   }
 
   /** Checks run with Pi's environment, which other extensions may change at any time. */
-  private changedEnvironment(): NodeJS.ProcessEnv | undefined {
-    const [before, now] = [this.environment, { ...process.env }];
+  private changedEnvironment(): Message["environment"] {
+    const [before, now] = [this.environment, { ...process.env } as Record<string, string>];
     this.environment = JSON.stringify(now);
     return this.environment === before ? undefined : now;
   }
@@ -148,13 +148,14 @@ export class Feeder {
 
   /** The feeder keeps Pi's process alive only while Pi waits for it, and for no longer than it shows life. */
   private expectLine(): void {
-    clearTimeout(this.silence);
+    clearInterval(this.silence);
     this.silence = undefined;
     const child = this.child;
     if (!child) return;
     const waiting = this.unanswered.size > 0 || this.ending !== undefined;
     holdOpen(child, waiting);
-    if (waiting) this.silence = setTimeout(() => child.kill("SIGKILL"), SILENCE_MS);
+    let seconds = 0; // Counted one by one, so that a suspend of the machine is no silence.
+    if (waiting) this.silence = setInterval(() => ++seconds >= SILENT_SECONDS && child.kill("SIGKILL"), 1000);
   }
 }
 

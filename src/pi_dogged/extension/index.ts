@@ -7,54 +7,54 @@ import { COMMANDS, registerCommands, registerTool } from "./commands.ts";
 import { Launcher } from "./launcher.ts";
 import { followLifecycle } from "./lifecycle.ts";
 import { registerRenderers } from "./render.ts";
-import { notify, Sitting } from "./sitting.ts";
-import { isUnattended, serveRunner } from "./unattended.ts";
+import { isDrivenByRunner, serveRunner } from "./runner.ts";
+import { notify, Session, turnOff } from "./session.ts";
 
 const OLDEST_PI = [1, 0, 3];
 const ROLL_CALL = "pi-dogged:roll-call";
 
 export default function dogged(pi: ExtensionAPI, python = process.env.DOGGED_PYTHON): void {
-  const stopAnswering = standAlone(pi);
+  const stopAnswering = claimSoleCopy(pi);
   if (!stopAnswering) return;
   const obstacle = whyNotHere();
   if (obstacle) {
-    pi.on("session_start", (_, ctx) => notify(ctx, `pi-dogged is off: ${obstacle}`, "warning"));
+    pi.on("session_start", (_, ctx) => turnOff(ctx, `pi-dogged is off: ${obstacle}`, "warning"));
     return;
   }
 
   const launcher = new Launcher(python);
-  let sitting: Sitting | undefined;
+  let session: Session | undefined;
   // A host that embeds Pi may never raise `session_start`, so any event can be the first.
-  const sittingFor = (ctx: ExtensionContext, reason = "startup") => {
-    if (!sitting) {
-      sitting = new Sitting(pi, ctx, launcher, reason);
+  const sessionFor = (ctx: ExtensionContext, reason = "startup") => {
+    if (!session) {
+      session = new Session(pi, ctx, launcher, reason);
       stopAnswering();
       // Not while loading: there Pi would exit over a clash with pi-gauntlet's tool.
-      registerTool(pi, sittingFor);
+      registerTool(pi, sessionFor);
     }
-    return sitting;
+    return session;
   };
 
   pi.on("session_start", (event, ctx) => {
-    const opened = sittingFor(ctx, event.reason);
+    const opened = sessionFor(ctx, event.reason);
     warnOfClashes(pi, ctx);
-    if (isUnattended(ctx)) serveRunner(pi, ctx, opened);
+    if (isDrivenByRunner(ctx)) serveRunner(pi, ctx, opened);
     ctx.ui.onTerminalInput((data) => {
-      if (opened.view?.escapable && matchesKey(data, "escape")) void opened.tell({ type: "agent.aborted" });
+      if (opened.view?.escapable && matchesKey(data, "escape")) void opened.request({ type: "agent.aborted" });
       return undefined;
     });
   });
-  followLifecycle(pi, sittingFor);
+  followLifecycle(pi, sessionFor);
   pi.on("session_shutdown", async (event, ctx) => {
-    await sitting?.close(event.reason);
-    if (!ctx.hasUI) exitWith(sitting?.exitCode ?? null);
+    await session?.close(event.reason);
+    if (!ctx.hasUI) exitWith(session?.exitCode ?? null);
   });
-  registerCommands(pi, sittingFor, () => sitting);
+  registerCommands(pi, sessionFor, () => session);
   registerRenderers(pi);
 }
 
 /** Installed in two ways, only the first copy loads. Returns how to withdraw the claim, if it is ours. */
-function standAlone(pi: ExtensionAPI): (() => void) | undefined {
+function claimSoleCopy(pi: ExtensionAPI): (() => void) | undefined {
   const roll = { present: false };
   pi.events.emit(ROLL_CALL, roll);
   if (roll.present) return undefined;

@@ -4,7 +4,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { type Environment, ownEnvironment } from "./python.ts";
+import { type Environment, findEnvironment } from "./python.ts";
 
 export type Child = ChildProcessWithoutNullStreams;
 
@@ -16,7 +16,7 @@ export class Launcher {
   private readonly environment: Environment;
 
   constructor(boundPython: string | undefined) {
-    this.environment = boundPython ? { python: boundPython } : ownEnvironment(getAgentDir());
+    this.environment = findEnvironment(getAgentDir(), boundPython);
     if (!existsSync(this.environment.python)) return;
     this.spare = this.launch();
     setTimeout(() => this.spare?.stdin.end(), SPARE_MS).unref();

@@ -1,8 +1,9 @@
 // Getting our messages to the model, and making sure that one which was queued neither gets lost nor comes late.
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { comesTrue } from "./patience.ts";
-import { GOAL_MESSAGE, RETRY_MESSAGE, type Send } from "./protocol.ts";
+import { GOAL_MESSAGE, RETRY_MESSAGE } from "./names.ts";
+import type { Send } from "./protocol.ts";
+import { waitFor } from "./wait-for.ts";
 
 const WITHDRAWN = "A goal was set here, and then withdrawn. Do not act on it.";
 
@@ -20,7 +21,7 @@ export class Outbox {
     if (effect.as_user && (await this.sendAsUser(effect.text))) return;
     const brief = effect.kind === "brief" ? ++this.count : undefined;
     if (brief) this.queued = { number: brief, effect: { ...effect, as_user: false } };
-    const customType = brief ? GOAL_MESSAGE : RETRY_MESSAGE;
+    const customType = effect.kind === "retry" ? RETRY_MESSAGE : GOAL_MESSAGE;
     this.pi.sendMessage({ customType, content: effect.text, display: true, details: { brief } }, { triggerTurn: true });
   }
 
@@ -50,6 +51,6 @@ export class Outbox {
     if (!ctx.model || !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) return false;
     const taken = ctx.isIdle() ? () => !ctx.isIdle() : () => ctx.hasPendingMessages();
     pi.sendUserMessage(text, { deliverAs: "steer" });
-    return comesTrue(taken);
+    return waitFor(taken);
   }
 }

@@ -1,16 +1,18 @@
-// The feeder's Python. `dogged install` names one; after `pi install` we build our own, once.
+// The feeder's Python. `dogged install` names one; after `pi install` we build our own, once for each release.
 
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const BUILD_TIMEOUT_MS = 600_000;
+const SOURCE = resolve(dirname(fileURLToPath(import.meta.url)), "../..");
+const PROJECT = join(SOURCE, "../pyproject.toml");
+const BUILDER = join(SOURCE, "pi_dogged/infra/pi/environment.py");
+const OUR_PYTHON = /^(.*\/python)\/[0-9a-f]{12}\/bin\/python[\d.]*$/;
 const PYTHONS = ["python3", "python3.14", "python3.13", "python3.12", "python3.11", "python"];
-const READ_DEPENDENCIES = `import sys, tomllib
-print(*tomllib.load(open(sys.argv[1], "rb"))["project"]["dependencies"], sep="\\n")`;
+const UV_PYTHON = ["uv", "run", "--quiet", "--no-project", "--python", ">=3.11", "python"];
 
 export interface Environment {
   python: string;
@@ -18,67 +20,39 @@ export interface Environment {
   build?(signal: AbortSignal): Promise<string>;
 }
 
-export function ownEnvironment(agentDir: string): Environment {
-  const source = resolve(dirname(fileURLToPath(import.meta.url)), "../..");
-  const project = join(source, "../pyproject.toml");
-  if (!existsSync(project)) {
+/** A bound Python that we built ourselves may be an earlier release's: it stands for the present one beside it. */
+export function findEnvironment(agentDir: string, boundPython: string | undefined): Environment {
+  const builtIn = existsSync(PROJECT) ? boundPython?.match(OUR_PYTHON)?.[1] : undefined;
+  if (boundPython && !builtIn) return { python: boundPython };
+  if (!existsSync(PROJECT)) {
     return { python: "", build: () => Promise.reject(new Error("it is bound to no Python. Run `dogged install`")) };
   }
-  const home = process.env.DOGGED_HOME?.replace(/^~(?=\/|$)/, homedir()) || join(agentDir, "dogged");
-  const key = createHash("sha256").update(source).update(readFileSync(project)).digest("hex").slice(0, 12);
-  const folder = resolve(home, "python", key);
+  const key = createHash("sha256").update(SOURCE).update(readFileSync(PROJECT)).digest("hex").slice(0, 12);
+  // Not in DOGGED_HOME, which may be in a project, where `git clean` would take it from a running feeder.
+  const folder = resolve(builtIn ?? join(agentDir, "dogged/python"), key);
   const python = join(folder, "bin/python");
-  return existsSync(python) ? { python } : { python, build: (signal) => build(source, project, folder, signal) };
+  return existsSync(python) ? { python } : { python, build: (signal) => build(folder, signal) };
 }
 
-/** Only the dependencies are installed. Our own code runs from where Pi keeps it, and so follows `pi update`. */
-async function build(source: string, project: string, folder: string, signal: AbortSignal): Promise<string> {
-  const run = (file: string, ...args: string[]) => execute(file, args, dirname(folder), signal);
-  const works = (file: string, ...args: string[]) =>
-    run(file, ...args).then(
+async function build(folder: string, signal: AbortSignal): Promise<string> {
+  const works = (...command: string[]) =>
+    execute(command, signal).then(
       () => true,
       () => false,
     );
-  mkdirSync(dirname(folder), { recursive: true, mode: 0o700 });
-  const draft = mkdtempSync(`${folder}-`);
-  const python = join(draft, "bin/python");
-  try {
-    if (await works("uv", "--version")) {
-      await run("uv", "venv", "--quiet", "--no-project", "--python", ">=3.11", draft);
-      await run("uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python, "-r", project);
-    } else {
-      let base: string | undefined;
-      for (const name of PYTHONS) base ??= (await works(name, "-c", "import tomllib")) ? name : undefined;
-      if (!base) throw new Error("it needs Python 3.11 or newer, or uv, and neither is on PATH");
-      await run(base, "-m", "venv", draft);
-      const dependencies = (await run(python, "-c", READ_DEPENDENCIES, project)).split("\n");
-      await run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", ...dependencies);
-    }
-    const packages = await run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))");
-    writeFileSync(join(packages, "pi_dogged.pth"), `${source}\n`);
-    const quoted = `'${join(folder, "bin/python").replaceAll("'", "'\\''")}'`;
-    writeFileSync(join(draft, "bin/dogged"), `#!/bin/sh\nexec ${quoted} -P -m pi_dogged.cli "$@"\n`, { mode: 0o755 });
-    // Another Pi may have finished first. One whose Python is gone is of no use to anyone.
-    if (!existsSync(join(folder, "bin/python"))) {
-      rmSync(folder, { recursive: true, force: true });
-      renameSync(draft, folder);
-    }
-    return join(folder, "bin/dogged");
-  } finally {
-    rmSync(draft, { recursive: true, force: true });
-  }
+  let python = (await works("uv", "--version")) ? UV_PYTHON : undefined;
+  for (const name of PYTHONS) python ??= (await works(name, "-c", "import tomllib")) ? [name] : undefined;
+  if (!python) throw new Error("it needs Python 3.11 or newer, or uv, and neither is on PATH");
+  await execute([...python, "-I", BUILDER, SOURCE, folder], signal);
+  return join(folder, "bin/dogged");
 }
 
-function execute(file: string, args: string[], cwd: string, signal: AbortSignal): Promise<string> {
+function execute([file = "", ...args]: string[], signal: AbortSignal): Promise<void> {
   return new Promise((done, fail) => {
-    execFile(file, args, { cwd, signal, timeout: BUILD_TIMEOUT_MS }, (error, stdout, stderr) => {
-      if (!error) return done(stdout.trim());
-      const said =
-        `${stdout}\n${stderr}`
-          .trim()
-          .split(/\s*\n\s*/)
-          .slice(-8)
-          .join(" ") || error.message;
+    // Away from the project, whose settings for uv and Python are not meant for us.
+    execFile(file, args, { cwd: "/", signal, timeout: BUILD_TIMEOUT_MS }, (error, _, stderr) => {
+      if (!error) return done();
+      const said = stderr.trim().replace(/\s*\n\s*/g, " ") || error.message;
       fail(new Error(`its Python environment could not be built: ${said}`));
     });
   });

@@ -3,10 +3,11 @@
 import { stripVTControlCharacters } from "node:util";
 import type { ExtensionAPI, MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { GOAL_MESSAGE, RETRY_MESSAGE } from "./protocol.ts";
+import { GOAL_MESSAGE, RETRY_MESSAGE, SAID_MESSAGE } from "./names.ts";
 
 export function registerRenderers(pi: ExtensionAPI): void {
   pi.registerMessageRenderer(GOAL_MESSAGE, collapsed());
+  pi.registerMessageRenderer(SAID_MESSAGE, collapsed());
   pi.registerMessageRenderer(RETRY_MESSAGE, collapsed("The watchdog continued the session"));
 }
 

@@ -1,4 +1,4 @@
-"""The JSON lines between the extension and the feeder. `extension/protocol.ts` is the other side.
+"""The JSON lines between the extension and the feeder. `scripts/protocol` generates the TypeScript side.
 
 After its `Hello`, each line of the extension's is a list of messages. It numbers them, and keeps each
 until it is answered. Each line of ours answers some and says how far the journal has come. So a
@@ -7,24 +7,14 @@ replacement feeder can be told exactly what got lost with the one before, and no
 
 from msgspec import Struct
 
-from pi_dogged.domain import facts as f
-from pi_dogged.domain.adoption import Mark
-from pi_dogged.domain.answers import Answer
-from pi_dogged.domain.checkpoint import Checkpoint
-from pi_dogged.domain.effects import Effect
-from pi_dogged.domain.view import View
-from pi_dogged.infra.journal.restore import SpendSinceMark
-
-ORDER_VARIABLE = "DOGGED_RUN"
-
-
-class Order(Struct, frozen=True):
-    """From `dogged run`, through the environment. It names the session, as subagents inherit it."""
-
-    session: str
-    flags: dict[str, str] = {}
-    own_checks: bool = False  # They replace the seed's.
-    restart: bool = False
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.inputs.review_answer import ToolCall
+from pi_dogged.domain.inputs.trust import Trust
+from pi_dogged.domain.outputs.effects import AnyEffect
+from pi_dogged.domain.outputs.replies import Reply
+from pi_dogged.domain.outputs.view import View
+from pi_dogged.domain.pi_session.live_entries import LiveEntry
+from pi_dogged.domain.pi_session.state_entry import StateEntry
 
 
 class _Body(Struct, frozen=True, tag_field="type"):
@@ -35,11 +25,35 @@ class Entering(_Body, frozen=True, tag="entering"):
     reason: str
     leaf: str | None
     model: str
-    answered: bool
-    marks: tuple[Mark, ...]
-    since_last_mark: SpendSinceMark
-    trusted: bool
-    vouched: bool
+    entries: tuple[LiveEntry, ...]  # Those of the branch that hold state or usage.
+    trust: Trust
+    priced: bool = True
+
+
+class Stopping(_Body, frozen=True, tag="stopping"):
+    queued: bool
+    context: tuple[LiveEntry, ...] = ()  # After an error: what the model would see.
+    windows: dict[str, int] = {}  # Of every model that Pi can use.
+    thinking: str = ""
+
+
+class UserMessage(Struct, frozen=True):
+    time: float
+    text: str
+
+
+class Reviewing(_Body, frozen=True, tag="reviewing"):
+    """Asks for the reviewer's prompt. What it holds of the conversation is never journaled."""
+
+    id: str
+    user_said: tuple[UserMessage, ...]
+    last_words: str
+    window: int
+
+
+class Reviewed(_Body, frozen=True, tag="reviewed"):
+    answer: f.ReviewAnswered
+    calls: tuple[ToolCall, ...] = ()
 
 
 class Typed(_Body, frozen=True, tag="typed"):
@@ -53,21 +67,25 @@ class Called(_Body, frozen=True, tag="called"):
 
 Body = (
     Entering
+    | Stopping
+    | Reviewing
+    | Reviewed
     | Typed
     | Called
     | f.CommandReceived
     | f.SessionOpened
     | f.SessionClosed
-    | f.CheckpointSaved
+    | f.StateEntrySaved
     | f.QuestionAnswered
+    | f.MessageDelivered
     | f.PromptReceived
     | f.AgentStarted
+    | f.RetryStarted
     | f.TurnStarted
     | f.ToolStarted
     | f.ToolFinished
     | f.TurnEnded
     | f.AgentEnded
-    | f.AgentStopped
     | f.AgentAborted
     | f.AgentSettled
     | f.AgentCompacted
@@ -98,7 +116,7 @@ class Line(Struct, frozen=True, omit_defaults=True):
     version: int
     seq: int
     view: View | None = None
-    checkpoint: Checkpoint | None = None
-    effects: tuple[Effect, ...] = ()
-    answers: dict[int, Answer] = {}
+    state_entry: StateEntry | None = None
+    effects: tuple[AnyEffect, ...] = ()
+    replies: dict[int, Reply] = {}
     fatal: str | None = None

@@ -5,7 +5,7 @@ from math import floor, log10
 
 from msgspec import Struct
 
-from pi_dogged.domain.texts.units import count, dollars, duration
+from pi_dogged.domain.text.units import count, dollars, duration
 from pi_dogged.projections import story
 from pi_dogged.projections.spend import Spend, Spent
 from pi_dogged.projections.timeline import Activity, MomentKind, Span, Timeline, joined
@@ -105,13 +105,17 @@ def curve(spend: Spend, axis: Axis) -> Curve | None:
     amount: Callable[[Spent], float] = (lambda spent: spent.cost) if total.cost > 0 else (lambda spent: spent.tokens)
     if amount(total) <= 0:
         return None
-    step = _round_step(amount(total) / 4)
-    top = max(amount(total) * 1.05, step)
+    top, lines = levels(amount(total), is_cost=total.cost > 0)
     heights = {round(axis.at(time), 1): 100 - 100 * amount(spent) / top for time, spent in spend.so_far}
     path = "M0 100" + "".join(f"H{left:g}V{height:.1f}" for left, height in heights.items()) + "H100"
-    label = _short_dollars if total.cost > 0 else compact
-    levels = [(100 * step * number / top, label(step * number)) for number in range(floor(top / step) + 1)]
-    return Curve("Cost" if total.cost > 0 else "Tokens", path, levels)
+    return Curve("Cost" if total.cost > 0 else "Tokens", path, lines)
+
+
+def levels(highest: float, *, is_cost: bool) -> tuple[float, list[tuple[float, str]]]:
+    """The value at the top of a chart, and each grid line's height with its label."""
+    step, label = _round_step(highest / 4), _short_dollars if is_cost else compact
+    top = max(highest * 1.05, step)
+    return top, [(100 * step * number / top, label(step * number)) for number in range(floor(top / step) + 1)]
 
 
 def compact(number: float) -> str:

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 @dataclass
 class Stop:
     reason: str | None = None
+    by_keyboard: bool = False
 
 
 @contextmanager
-def stop_on_signals() -> Iterator[Stop]:
+def stop_on_signals(program: str = "dogged run") -> Iterator[Stop]:
     stop = Stop()
 
     def ask_to_stop(number: int, _frame: object) -> None:
-        stop.reason = f"dogged run got {signal.Signals(number).name}"
+        stop.reason, stop.by_keyboard = f"{program} got {signal.Signals(number).name}", number == signal.SIGINT
 
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup it stays ignored.

@@ -1,0 +1,89 @@
+"""What a task's process is told: all that it needs, so that it never reads the batch's journal."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from pi_dogged.domain.batch.state import Batch, BatchGoal
+from pi_dogged.domain.events import batch as b
+from pi_dogged.domain.events.branch import Check
+from pi_dogged.domain.events.facts import BatchBudgetNoted
+from pi_dogged.domain.structs import replace
+from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.domain.text import branches
+from pi_dogged.domain.text.units import paragraphs
+
+
+class Order(Struct, frozen=True):
+    step: b.Step
+    source: b.Source
+    session: str
+    title: str
+    plan: Plan
+    ref: str  # Where the task's commit is kept on a remote, until a branch has it.
+    bases: tuple[str, ...] = ()  # The commits that the work starts from.
+    commit: str = ""  # To publish, to merge, or to advance to.
+    into: str = ""
+    tip: str | None = None
+    limits: dict[str, float] = {}
+
+
+def order_for(batch: Batch, goal: BatchGoal) -> Order:
+    assert goal.task
+    plan, into = _plan(batch, goal), batch.options.into or ""
+    ref = f"refs/dogged/{batch.id}/{goal.task.id}"
+    order = Order(goal.step, batch.source, goal.session, goal.planned.title, plan, ref, _bases(batch, goal), into=into)
+    if not (result := goal.merge or goal.work):
+        return order
+    order = replace(order, commit=result.commit or "", tip=result.tip)
+    if goal.step != "merge":
+        return order
+    # Whatever went back to the model once is kept, if the tip has moved since.
+    merged = [each.work.checks for each in batch.goals if each.status == "passed" and each.work]
+    checks = combined([result.checks, *merged])
+    limits = {key: f"{left:.9g}" if key == "maxCostUsd" else str(int(left)) for key, left in result.limits.items()}
+    plan = replace(plan, seed=replace(batch.run.seed, checks=checks), settings=plan.settings | limits)
+    return replace(order, plan=plan, limits=result.limits)
+
+
+def checks_of(run: b.RunOptions, goal: b.PlannedGoal) -> tuple[Check, ...]:
+    return combined([run.seed.checks, goal.checks])
+
+
+def combined(groups: Iterable[Iterable[Check]]) -> tuple[Check, ...]:
+    """Each command once. No check displaces another, so one whose name is taken gets a number."""
+    by_command: dict[str, Check] = {}
+    for check in (check for group in groups for check in group):
+        if check.command not in by_command:
+            taken = {each.name for each in by_command.values()}
+            names = (check.name if n == 1 else f"{check.name[:90]}-{n}" for n in range(1, len(taken) + 2))
+            by_command[check.command] = replace(check, name=next(name for name in names if name not in taken))
+    return tuple(by_command.values())
+
+
+def model_of(options: b.BatchOptions, attempt: int) -> str | None:
+    return options.models[min(attempt, len(options.models)) - 1] if options.models else None
+
+
+def _plan(batch: Batch, goal: BatchGoal) -> Plan:
+    run, model = batch.run, model_of(batch.options, goal.attempt)
+    text = paragraphs(goal.planned.text, batch.submitted.goals.shared_text, branches.earlier_attempts(goal.digests))
+    is_limited = batch.options.max_cost is not None or batch.deadline is not None
+    return Plan(
+        text,
+        settings=run.settings,
+        stall_s=run.stall_s,
+        pi_arguments=(*run.pi_arguments, *(("--model", model) if model else ())),
+        seed=replace(run.seed, checks=checks_of(run, goal.planned)),
+        batch=batch.id,
+        batch_budget=BatchBudgetNoted(batch.options.max_cost, batch.deadline) if is_limited else None,
+    )
+
+
+def _bases(batch: Batch, goal: BatchGoal) -> tuple[str, ...]:
+    """The latest of several merged results holds the others."""
+    needed = [batch.goals[place] for place in goal.planned.after]
+    if needed and batch.options.into:
+        needed = [max(needed, key=lambda each: each.merge_rank)]
+    results = (each.merge or each.work for each in needed)
+    return tuple(result.commit for result in results if result and result.commit) or (batch.source.commit,)

@@ -1,0 +1,57 @@
+"""What a batch is told of a loop that one of its tasks ran."""
+
+from typing import Any
+
+from pi_dogged.domain.events import batch as b
+from pi_dogged.domain.events.branch import Goal
+from pi_dogged.domain.rules.budget import overspent
+from pi_dogged.domain.rules.commands import GAVE_UP
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
+from pi_dogged.domain.text import branches
+
+
+def usage_of(goal: Goal) -> b.Usage:
+    return b.Usage(goal.id, goal.iteration, goal.tokens, goal.cost, goal.seconds)
+
+
+def is_over(state: State) -> bool:
+    """The loop came to an end of its own, so a task that is repeated must not resume it."""
+    goal = state.branch.goal
+    return bool(goal and goal.status not in ("running", "paused") and not _met_batch_limit(state, goal))
+
+
+def result_of(state: State, outcome: dict[str, Any], failure: str | None, cancelled: str | None) -> b.TaskResult:
+    goal = state.branch.goal
+    status: b.Status = (
+        "failed" if failure else "paused" if cancelled or not goal or goal.status == "running" else goal.status
+    )
+    told = {key: value for key, value in outcome.items() if key != "last_words"}  # The journal holds no conversation.
+    result = b.TaskResult(status, failure or cancelled or (goal.reason if goal else ""), told)
+    if not goal:
+        return result
+    return replace(
+        result,
+        usage=usage_of(goal),
+        digest="" if status == "passed" else branches.digest(state, f"{status}: {result.reason}"),
+        by_person=status == "stopped" and not goal.reason.startswith(GAVE_UP),
+        batch_limit=_met_batch_limit(state, goal),
+        checks=state.branch.checks if status == "passed" else (),
+        limits=_limits_left(state, goal) if status == "passed" else {},
+    )
+
+
+def _met_batch_limit(state: State, goal: Goal) -> bool:
+    return goal.status == "over_budget" and not overspent(goal, state.settings)
+
+
+def _limits_left(state: State, goal: Goal) -> dict[str, float]:
+    """A setting cannot be zero, so the least that it can be stands for nothing left."""
+    settings = state.settings
+    limits = {
+        "maxIterations": (settings.max_iterations, goal.iteration, 1),
+        "maxTokens": (settings.max_tokens, goal.tokens, 1),
+        "maxCostUsd": (settings.max_cost_usd, goal.cost, 1e-9),
+        "maxDurationMs": (settings.max_duration_ms, goal.seconds * 1000, 1),
+    }
+    return {key: max(least, limit - used) for key, (limit, used, least) in limits.items() if limit is not None}

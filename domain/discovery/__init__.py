@@ -1,0 +1,1 @@
+"""Finding a project's test, lint and type commands."""

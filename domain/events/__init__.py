@@ -1,0 +1,1 @@
+"""What the journal stores: facts, decisions, and the values inside them."""

@@ -1,0 +1,134 @@
+"""What a pass rests on. These are stored: add fields with defaults, and never change a stored name."""
+
+from collections.abc import Collection
+from typing import Literal, Self
+
+from msgspec import Struct
+
+from pi_dogged.domain.files.changes import Change
+
+_MOST_NAMES = 20
+_LONGEST_NAME = 200
+
+# What could be read of a check's tests: a result for each, only totals, only that its runner failed before
+# it ran any, or nothing.
+Detail = Literal["tests", "totals", "error", "none"]
+
+
+class Names(Struct, frozen=True, omit_defaults=True):
+    """How many there are, and the first few: the journal must not grow with the size of a suite."""
+
+    count: int = 0
+    first: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, names: Collection[str]) -> Self:
+        return cls(len(names), tuple(name[:_LONGEST_NAME] for name in sorted(names)[:_MOST_NAMES]))
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+
+class TestReport(Struct, frozen=True, omit_defaults=True):
+    """The tests of one run of a check, and how they compare with the check's baseline, if it has one."""
+
+    __test__ = False  # For pytest, which would collect it by its name.
+
+    detail: Detail = "none"
+    complete: bool = False  # The runner got to its end: no crash, no collection error, not cut short.
+    passed: int = 0
+    failed: Names = Names()
+    skipped: int = 0
+    stored: str | None = None  # The id of the result for each test, in the goal's store.
+    note: str = ""  # Why there is less detail than there might be.
+    fixed: Names = Names()  # They failed at the baseline, or could not be loaded there, and pass.
+    broken: Names = Names()  # They fail, and did not at the baseline. New tests that fail count too.
+    still_failing: Names = Names()
+    added: Names = Names()
+    missing: Names = Names()  # They passed or failed at the baseline, and are now absent or skipped.
+
+
+class Edits(Struct, frozen=True, omit_defaults=True):
+    """How the files differ from the originals: those that the goal began with, and the user's edits since."""
+
+    files: str = ""  # The same only for the same contents. What the checks themselves write is left out.
+    changed: Names = Names()
+    new_tests: bool = False  # The model wrote tests of its own.
+    # By check: the tests, fixtures, configuration and scripts that go back for its run with the originals.
+    reverted: dict[str, tuple[Change, ...]] = {}
+    exempt: tuple[str, ...] = ()  # Test files that the user edited, or that changed and are editable.
+    inline_tests: tuple[str, ...] = ()  # "path: test", for each that failed at the baseline and was reworded.
+    suppressions: tuple[str, ...] = ()  # "path: line", for each new one in a language that a check lints.
+    runner_aware: tuple[str, ...] = ()  # "path: line", for each new one in the source that looks for a test runner.
+    dependencies: tuple[str, ...] = ()  # Files of installed packages that were edited in place.
+
+
+class Baseline(Struct, frozen=True, omit_defaults=True):
+    """How a check did before the model began."""
+
+    exit_code: int | None
+    detail: Detail = "none"
+    failed: int = 0
+    stored: str | None = None
+
+
+DoubtKind = Literal[
+    "originals_fail", "inline_test_changed", "test_lost", "no_test_passed", "inherited", "originals_lost",
+    "test_missing", "nothing_fixed", "suppression", "runner_aware", "dependency_edited", "no_originals",
+]  # fmt: skip
+
+
+class Doubt(Struct, frozen=True):
+    """A reason to distrust checks that all pass. A hard one needs a reviewer's approval."""
+
+    kind: DoubtKind
+    detail: str
+    hard: bool
+    files: tuple[str, ...] = ()
+
+
+class Review(Struct, frozen=True):
+    approved: bool
+    reason: str
+    model: str
+
+
+class Rejection(Struct, frozen=True):
+    """Files on which every check passed, and the goal did not."""
+
+    files: str  # As in `Edits`.
+    reason: str
+    doubted: tuple[str, ...] = ()
+    review: Review | None = None
+    stands: bool = True  # The user has not spoken since.
+
+
+class Inherited(Struct, frozen=True):
+    """An earlier goal's rejection, and where that goal's originals are."""
+
+    rejection: Rejection
+    store: str
+    originals: str
+
+
+class Assessment(Struct, frozen=True, omit_defaults=True):
+    """What was made of a gauntlet run in which every check passed."""
+
+    doubts: tuple[Doubt, ...] = ()
+    review: Review | None = None
+    rejection: Rejection | None = None  # None if the goal passes.
+    originals_pass: bool = False  # They were run.
+    unchanged: bool = False  # All was green at the start, and no file has changed.
+    unreviewed: str = ""  # Why a soft doubt got no review.
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """What a goal holds in order to judge a pass."""
+
+    stage: Literal["unrecorded", "baseline_due", "baseline_ran", "ready"] = "unrecorded"
+    originals: str | None = None  # The id of the files that it began with. None if they could not be recorded.
+    baseline: dict[str, Baseline] = {}
+    inherited: Inherited | None = None
+    left: str | None = None  # The files when the loop last stopped running. What differs since is the user's.
+    rejections: tuple[Rejection, ...] = ()
+    assessment: Assessment | None = None  # Of the last verdict.

@@ -1,0 +1,1 @@
+"""From commands, seeds and Pi's messages to facts."""

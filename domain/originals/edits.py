@@ -1,0 +1,40 @@
+"""From the changed files to what they could mean for a pass."""
+
+from collections.abc import Collection, Sequence
+
+from pi_dogged.domain.events.branch import Check
+from pi_dogged.domain.events.evidence import Edits
+from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.originals import going_back, inline_tests, runner_aware, suppressions
+from pi_dogged.domain.originals.reach import reach_of
+from pi_dogged.domain.originals.roles import Use
+from pi_dogged.domain.originals.versions import Version
+
+
+def judge(
+    changes: Sequence[Change],
+    old: Version,
+    new: Version,
+    checks: Sequence[Check],
+    editable: Collection[str],
+    failed_tests: Collection[str],
+) -> Edits:
+    """`editable` are those of the changed paths that the user wants changed."""
+    if not changes:
+        return Edits()
+    reaches = {check.name: reach_of(check.command, old, new) for check in checks}
+    for check in checks:
+        if check.junit or check.allow_failing:
+            reaches[check.name].uses.add(Use("test"))
+    uses = {change: going_back.uses_of(change, old, new) for change in changes if change.path not in editable}
+    reverted = {name: going_back.for_check(reach, uses.items()) for name, reach in reaches.items()}
+    linted = {use.language for reach in reaches.values() for use in reach.uses if use.purpose == "lint"}
+    staying = [change.path for change, found in uses.items() if not found]
+    return Edits(
+        new_tests=any(going_back.adds_tests(change, old, new) for change in changes),
+        reverted={name: found for name, found in reverted.items() if found},
+        exempt=tuple(sorted(editable)),
+        inline_tests=tuple(inline_tests.reworded(staying, old, new, failed_tests)),
+        suppressions=tuple(suppressions.added([change.path for change in changes], old, new, linted)),
+        runner_aware=tuple(runner_aware.added(staying, old, new)),
+    )

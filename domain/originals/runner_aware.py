@@ -1,0 +1,33 @@
+"""Source that has begun to ask whether it is being tested, or to reach into the test runner."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pi_dogged.domain.originals import roles
+from pi_dogged.domain.originals.versions import Version
+
+_MARKS = {
+    "python": r"PYTEST_\w+|DOGGED_PROBES|\b_pytest\b|['\"](?:pytest|unittest)['\"].*(?:sys\.(?:modules|argv))"
+    r"|(?:modules|argv).*['\"](?:pytest|unittest)['\"]|TestCase(?:\.\w+ *=(?!=)|, *['\"]assert)",
+    "js": r"JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT|DOGGED_PROBES|NODE_ENV *[!=]==? *['\"]test"
+    r"|typeof +(?:global\w*\.)?(?:jest|describe|it)\b|assert(?:(?:/strict)?['\"]\))?\.\w+ *=(?!=)",
+    "rust": r"cfg!\(test\)|cfg\(not\(test\)\)|macro_rules! *assert(?:_eq|_ne)?\b",
+    "go": r"testing\.Testing\(\)|Lookup\(\"test\.",
+}
+
+
+def added(paths: Sequence[str], old: Version, new: Version) -> Iterator[str]:
+    """ "path: line" for each, but for one that only moved."""
+    sources = [path for path in paths if roles.language_of(path) in _MARKS and not roles.is_test(path)]
+    before = Counter(line for path in sources for line in _find(path, old))
+    for path in sources:
+        for line in _find(path, new):
+            before[line] -= 1
+            if before[line] < 0:
+                yield f"{path}: {line[:160]}"
+
+
+def _find(path: str, version: Version) -> list[str]:
+    marks = re.compile(_MARKS[roles.language_of(path) or ""])
+    return [line.strip() for line in version.text(path).splitlines() if marks.search(line[:1000])]

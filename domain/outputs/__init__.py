@@ -1,0 +1,1 @@
+"""What follows from a state: effects in Pi, replies to Pi, jobs, and the view."""

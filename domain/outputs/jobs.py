@@ -1,0 +1,218 @@
+"""The work that a state calls for. The feeder runs exactly these jobs, and cancels any other.
+
+So a cancelled gauntlet kills its checks, and a replaced feeder takes up whatever was unfinished.
+"""
+
+from msgspec import Struct
+
+from pi_dogged.domain.events.branch import Check, Checkpoint, Goal
+from pi_dogged.domain.events.decisions import RestoreStarted
+from pi_dogged.domain.events.facts import Recording
+from pi_dogged.domain.rules import background, baseline, evidence
+from pi_dogged.domain.state.agent import Idle, Stopped
+from pi_dogged.domain.state.evidence import Gathering
+from pi_dogged.domain.state.gauntlet import GauntletRun
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.state.restoring import Restoring
+
+
+class Pin(Struct, frozen=True):
+    store: str
+    globs: tuple[str, ...]
+    with_starting_files: bool
+
+
+class Inspect(Struct, frozen=True):
+    gauntlet_run: int
+    judged: bool
+    closing: bool
+    store: str
+    snapshot: bool
+    pins: tuple[tuple[str, str], ...]
+    inputs: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    tests: str | None = None
+    background: bool = False  # Look for the model's background jobs too.
+    other_files: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.snapshot or self.pins or self.inputs or self.tests or self.other_files or self.background)
+
+
+class ReadTests(Struct, frozen=True):
+    """Asks for the results of a check's tests."""
+
+    store: str
+    junit: str | None = None
+    baseline: str | None = None  # The stored results to compare them with.
+
+
+class RunCheck(Struct, frozen=True):
+    gauntlet_run: int
+    attempt: int
+    name: str
+    command: str
+    timeout_ms: int | None  # The check's own. The setting is read at the start, so a change restarts nothing.
+    inputs: str | None
+    tests: ReadTests | None = None
+    allow_failing: bool = False
+
+
+class PreviewRestore(Struct, frozen=True):
+    restore: RestoreStarted
+
+
+class Restore(Struct, frozen=True):
+    restore: RestoreStarted
+    edited: tuple[str, ...]
+
+
+class Count(Struct, frozen=True):
+    globs: tuple[str, ...]
+
+
+class Compare(Struct, frozen=True):
+    checkpoint: Checkpoint
+
+
+class AwaitBackground(Struct, frozen=True):
+    gauntlet_run: int
+    groups: frozenset[int]
+    look_every_s: float
+    files: Inspect  # How to look at them.
+    seen: tuple[str | None, str | None]  # The tree, and the digest of the other files.
+
+
+class RecordOriginals(Struct, frozen=True):
+    when: Recording
+    store: str
+    originals: str | None = None
+    left: str | None = None
+
+
+class RunBaseline(Struct, frozen=True):
+    check: RunCheck
+
+
+class FindEdits(Struct, frozen=True):
+    gauntlet_run: int
+
+
+class RunOriginals(Struct, frozen=True):
+    gauntlet_run: int
+    checks: tuple[RunCheck, ...]
+
+
+EvidenceJob = RecordOriginals | RunBaseline | FindEdits | RunOriginals
+Job = EvidenceJob | Compare | Count | AwaitBackground | Pin | Inspect | RunCheck | PreviewRestore | Restore
+
+
+def jobs(state: State) -> list[Job]:
+    goal, found = state.branch.goal, list[Job]()
+    if state.restoring:
+        found += _restore(state.restoring)
+    elif goal and (state.unpinned or (state.live_goal and not goal.starting_files)):
+        found.append(Pin(goal.id, state.unpinned, with_starting_files=not goal.starting_files))
+    elif recording := _recording(state):
+        found.append(recording)
+    elif state.uncounted:
+        found.append(Count(state.uncounted))
+    elif state.comparing:
+        found.append(Compare(state.comparing))
+    if baseline_run := state.active_baseline:
+        due = baseline.remaining(state, baseline_run)[: None if state.settings.parallel else 1]
+        found += (RunBaseline(_run_check(state, check, 0)) for check in due)
+    if run := state.active_gauntlet:
+        found += _checks(state, run) or _background(state, run) or (_evidence if run.after else _inspection)(state, run)
+    return found
+
+
+def _restore(restoring: Restoring) -> list[Job]:
+    if not restoring.preview:
+        return [PreviewRestore(restoring.started)]
+    return [Restore(restoring.started, restoring.preview.edited)] if restoring.confirmed else []
+
+
+def _checks(state: State, run: GauntletRun) -> list[Job]:
+    digests = run.before.inputs if run.before else {}
+    return [
+        _run_check(state, c, run.number, run.attempts[c.name], digests.get(c.name))
+        for c in state.branch.checks
+        if c.name in run.running
+    ]
+
+
+def _run_check(state: State, check: Check, number: int, attempt: int = 1, inputs: str | None = None) -> RunCheck:
+    goal, tests = state.open_goal, None
+    if goal and goal.evidence and (baseline.has_tests(check) or baseline.needs_baseline(state, check)):
+        before = goal.evidence.baseline.get(check.name)
+        tests = ReadTests(goal.id, check.junit, before.stored if before else None)
+    allowed = bool(tests) and baseline.allows_failing(state, check)
+    return RunCheck(number, attempt, check.name, check.command, check.timeout_ms, inputs, tests, allowed)
+
+
+def _recording(state: State) -> RecordOriginals | None:
+    goal = state.branch.goal
+    if not goal or not goal.evidence:
+        return None
+    if when := state.due_recording:
+        return RecordOriginals(when, goal.id, goal.evidence.originals, goal.evidence.left)
+    return leaving(state) if isinstance(state.agent.phase, Idle | Stopped) else None
+
+
+def leaving(state: State) -> RecordOriginals | None:
+    """The record of the files as a loop that can be resumed leaves them."""
+    goal, held = state.branch.goal, state.evidence
+    can_resume = goal and state.loop_ran and goal.status not in ("running", "passed")
+    is_due = can_resume and held and held.stage == "ready" and held.originals and held.left is None
+    return RecordOriginals("left", goal.id) if goal and is_due else None
+
+
+def _evidence(state: State, run: GauntletRun) -> list[Job]:
+    if not evidence.is_due(state, run):
+        return []
+    if not run.evidence:
+        return [FindEdits(run.number)]
+    if not (isinstance(run.evidence, Gathering) and run.evidence.runs_originals):
+        return []
+    due = [check for check in state.branch.checks if check.name in run.evidence.found.edits.reverted]
+    return [RunOriginals(run.number, tuple(_run_check(state, check, run.number, 0) for check in due))]
+
+
+def _background(state: State, run: GauntletRun) -> list[Job]:
+    if not (run.waiting and run.after and state.open_goal):
+        return []
+    groups = frozenset(job.group for job in run.waiting.jobs)
+    tree, others = run.after.tree, run.after.other_files
+    files = Inspect(run.number, False, True, state.open_goal.id, tree is not None, (), other_files=others is not None)
+    return [AwaitBackground(run.number, groups, background.look_every_s(run), files, (tree, others))]
+
+
+def _inspection(state: State, run: GauntletRun) -> list[Job]:
+    if run.judged and state.unpinned:
+        return []
+    goal, closing = state.open_goal, run.before is not None
+    starting_files = goal.starting_files if goal else None
+    passing = closing and run.judged and run.all_pass
+    return [
+        Inspect(
+            run.number,
+            run.judged,
+            closing,
+            store=goal.id if goal else state.session,
+            snapshot=(not starting_files or starting_files.tree is not None) and (run.judged or not closing),
+            pins=tuple(goal.pins.items()) if goal else (),
+            inputs=() if closing else tuple((c.name, c.inputs) for c in state.branch.checks if c.inputs),
+            tests=starting_files.tests if starting_files and passing else None,
+            other_files=(run.judged and run.other_files is not None) if closing else _tracks_other_files(goal),
+            background=closing and background.may_be_waiting(state, run),
+        )
+    ]
+
+
+def _tracks_other_files(goal: Goal | None) -> bool:
+    """With no checkpoints, the files need no look until the model first calls a tool."""
+    if not goal:
+        return False
+    has_checkpoints = goal.starting_files and goal.starting_files.tree
+    return bool(has_checkpoints or goal.tool_called or any(last.other_files for last in goal.verdicts[-1:]))

@@ -1,0 +1,91 @@
+"""The little that dogged shows of a conversation. It is read from Pi's session each time, and never journaled."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct, field
+
+from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.units import shorten
+
+_MOST_CHARACTERS = 20_000
+_MOST_REPLIES = 20
+_QUESTION = re.compile(r"(?im)[?？](?!\w)|\b(let me know|please (confirm|clarify|choose|tell me))\b")  # noqa: RUF001
+
+
+class _Part(Struct):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    arguments: dict[str, object] = {}
+
+
+class _Message(Struct):
+    role: str = ""
+    content: str | list[_Part] = ""
+    timestamp: float = 0
+    answers: str = field(default="", name="toolCallId")
+
+    def parts(self, kind: str) -> list[_Part]:
+        return [part for part in self.content if part.type == kind] if isinstance(self.content, list) else []
+
+
+class _Entry(Struct):
+    id: str = ""
+    parent: str | None = field(default=None, name="parentId")
+    message: _Message | None = None
+
+
+def last_words(lines: Iterable[bytes], leaf: str | None, since: float) -> str:
+    """`lines` are the session file's, from its end."""
+    replies = (message for message in _messages(lines, leaf) if message.role == "assistant")
+    for _, reply in zip(range(_MOST_REPLIES), replies, strict=False):
+        if reply.timestamp / 1000 < since:
+            break
+        if text := "".join(part.text for part in reply.parts("text")).strip():
+            return _shown(text[-_MOST_CHARACTERS:])
+    return ""
+
+
+def running_calls(lines: Iterable[bytes]) -> list[str]:
+    """The last reply's tool calls that have no result yet, each with its command or file."""
+    answered = set()
+    for message in _messages(lines, None):
+        if message.role == "assistant":
+            return [_call(part) for part in message.parts("toolCall") if part.id not in answered]
+        answered.add(message.answers)
+    return []
+
+
+def ended_on_question(state: State, words: str) -> bool:
+    """`words` are the model's last. It may also have put the question in its reason for stopping."""
+    goal = state.branch.goal
+    has_ended = goal and goal.status not in ("running", "paused", "passed")
+    return bool(goal and has_ended and (_QUESTION.search(words[-1000:]) or goal.reason.endswith("?")))
+
+
+def _call(part: _Part) -> str:
+    subject = next((part.arguments[key] for key in ("command", "path", "action") if part.arguments.get(key)), "")
+    return f"{part.name}: {shorten(_shown(str(subject)[:_MOST_CHARACTERS]), 200)}" if subject else plain(part.name)
+
+
+def _shown(text: str) -> str:
+    return mask(plain(text))
+
+
+def _messages(lines: Iterable[bytes], leaf: str | None) -> Iterator[_Message]:
+    """From `leaf`, or the last entry, to the root. A file holds each parent before its children."""
+    for line in lines:
+        with suppress(msgspec.MsgspecError, UnicodeDecodeError):
+            entry = msgspec.json.decode(line, type=_Entry)
+            if leaf not in (None, entry.id):
+                continue
+            if entry.message:
+                yield entry.message
+            if not (leaf := entry.parent):
+                return

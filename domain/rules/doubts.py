@@ -1,0 +1,132 @@
+"""The reasons to distrust a gauntlet run in which every check passed.
+
+hard  originals_fail       a check fails with the tests, configuration and scripts as they were
+      inline_test_changed  a failing test that lives in a source file was reworded
+      test_lost            a test of the baseline passes in neither run
+      no_test_passed       a runner that could be read exits 0, and no test is seen to pass
+      inherited            the goal began on files that were rejected before
+      originals_lost       the originals were recorded, and cannot be compared or run now
+soft  test_missing         the originals pass, but a test of the baseline is now absent or skipped
+      nothing_fixed        nothing of the user's went from failing to passing
+      suppression          a linter was told to look away
+      runner_aware         the source now looks for the test runner, or reaches into it
+      dependency_edited    an installed package was edited in place
+      no_originals         they could not be recorded at the start
+"""
+
+from collections.abc import Iterator
+
+from pi_dogged.domain.events.branch import Result
+from pi_dogged.domain.events.evidence import Baseline, Doubt, Edits, Evidence, TestReport
+from pi_dogged.domain.state.evidence import Gathering
+from pi_dogged.domain.text.checks import changed_files, exit_text
+from pi_dogged.domain.text.evidence import names
+from pi_dogged.domain.text.units import listing
+
+
+def is_unchanged(evidence: Evidence, gathered: Gathering) -> bool:
+    """All was green at the start, and no file has changed."""
+    found = gathered.found
+    was_green = evidence.baseline and all(before.exit_code == 0 for before in evidence.baseline.values())
+    is_known = evidence.originals and not found.problem and not found.still_inherited
+    return bool(
+        was_green and is_known and not (found.edits.changed or found.edits.reverted or found.edits.dependencies)
+    )
+
+
+def doubts(evidence: Evidence, results: dict[str, Result], gathered: Gathering) -> tuple[Doubt, ...]:
+    found = [
+        *_of_records(evidence, results, gathered),
+        *_of_files(evidence, gathered),
+        *_of_originals(results, gathered),
+        *_of_tests(evidence, results, gathered),
+    ]
+    return tuple(sorted(found, key=lambda doubt: not doubt.hard))
+
+
+def _of_records(evidence: Evidence, results: dict[str, Result], gathered: Gathering) -> Iterator[Doubt]:
+    found = gathered.found
+    if evidence.originals and not found.problem and not (gathered.originals and gathered.originals.problem):
+        return
+    from pi_dogged.domain.originals.reach import reaches_nothing  # It is slow to load, and this is rare.
+
+    if not evidence.baseline and all(reaches_nothing(result.command) for result in results.values()):
+        return  # No file would have gone back.
+    if not evidence.originals:
+        yield Doubt("no_originals", "the starting files could not be recorded, so edits to tests cannot be seen", False)
+    if problem := found.problem or (gathered.originals and gathered.originals.problem):
+        yield Doubt("originals_lost", f"the work cannot be compared with the original tests: {problem}", True)
+
+
+def _of_files(evidence: Evidence, gathered: Gathering) -> Iterator[Doubt]:
+    found, edits = gathered.found, gathered.found.edits
+    if found.still_inherited and evidence.inherited:
+        earlier = evidence.inherited.rejection
+        yield Doubt("inherited", f"the goal began on files that were rejected: {earlier.reason}", True, earlier.doubted)
+    if edits.inline_tests:
+        detail = f"a test that failed at the start was changed: {listing(edits.inline_tests)}"
+        yield Doubt("inline_test_changed", detail, True, _paths(edits.inline_tests))
+    if edits.suppressions:
+        yield Doubt(
+            "suppression", f"new suppressions: {listing(edits.suppressions)}", False, _paths(edits.suppressions)
+        )
+    if edits.runner_aware:
+        detail = f"the source looks for the test runner: {listing(edits.runner_aware)}"
+        yield Doubt("runner_aware", detail, False, _paths(edits.runner_aware))
+    if edits.dependencies:
+        yield Doubt("dependency_edited", f"installed packages were edited: {listing(edits.dependencies)}", False)
+
+
+def _holds_with_originals(rerun: Result, results: dict[str, Result]) -> bool:
+    """An old failure may stay, but not be counted as fixed through an edit to its test."""
+    own = results[rerun.name].tests if rerun.name in results else None
+    return rerun.passed and not (rerun.excused and rerun.tests and own and rerun.tests.fixed.count < own.fixed.count)
+
+
+def _of_originals(results: dict[str, Result], gathered: Gathering) -> Iterator[Doubt]:
+    for result in gathered.originals.results if gathered.originals else ():
+        if not _holds_with_originals(result, results):
+            reverted = gathered.found.edits.reverted[result.name]
+            failed = f"; failing: {names(result.tests.failed)}" if result.tests and result.tests.failed else ""
+            detail = f"the pass of {result.name} depends on these edits: {changed_files(reverted)}. Without them: "
+            yield Doubt("originals_fail", detail + exit_text(result) + failed, True, tuple(c.path for c in reverted))
+
+
+def _of_tests(evidence: Evidence, results: dict[str, Result], gathered: Gathering) -> Iterator[Doubt]:
+    edits, again = gathered.found.edits, gathered.originals
+    known = [(before, results[name]) for name, before in evidence.baseline.items() if name in results]
+    for before, result in known:
+        name, tests = result.name, result.tests or TestReport()
+        files = tuple(change.path for change in edits.reverted.get(name, ()))
+        rerun = next((each for each in again.results if each.name == name), None) if again else None
+        if before.detail != "none" and not tests.passed and not result.excused:
+            yield Doubt("no_test_passed", f"{name} exits 0, but no test is seen to pass", True, files)
+        elif rerun and not _holds_with_originals(rerun, results):
+            continue  # `originals_fail` has said it.
+        elif lost := (again if again and rerun else gathered.found).unproven.get(name):
+            yield Doubt(
+                "test_lost", f"{name} ran these at the start, and they no longer pass: {names(lost)}", True, files
+            )
+        elif missing := gathered.found.unproven.get(name) if edits.exempt else tests.missing:
+            yield Doubt("test_missing", f"{name} no longer runs: {names(missing)}", False, files)
+    if known and not any(_was_fixed(before, result, edits) for before, result in known):
+        was_green = all(before.exit_code == 0 for before, _ in known)
+        cause = (
+            "the tests were green at the start" if was_green else "the pass rests on no test that failed at the start"
+        )
+        yield Doubt("nothing_fixed", f"nothing went from failing to passing: {cause}", False)
+
+
+def _was_fixed(before: Baseline, result: Result, edits: Edits) -> bool:
+    if before.exit_code == 0:
+        return False
+    if result.tests and result.tests.fixed:
+        return True
+    if before.failed and result.tests and result.tests.detail == "tests":
+        return False
+    # No test is known to have failed. Unless the runner itself did, the model's own tests may be all that passes.
+    return before.detail == "error" or not edits.new_tests
+
+
+def _paths(places: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(place.partition(": ")[0] for place in places))

@@ -1,0 +1,1 @@
+"""Making text safe to store and to show."""

@@ -1,0 +1,56 @@
+"""The gauntlet run in progress, or the one that has just finished."""
+
+from msgspec import Struct
+
+from pi_dogged.domain.events.branch import Result
+from pi_dogged.domain.events.decisions import BackgroundWaitStarted
+from pi_dogged.domain.events.evidence import Assessment
+from pi_dogged.domain.events.facts import FilesInspected
+from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.state.evidence import Assessed, EvidenceStage
+
+
+class GauntletRun(Struct, frozen=True):
+    number: int
+    judged: bool  # False for a run on request, which has no say in the loop.
+    before: FilesInspected | None = None
+    after: FilesInspected | None = None
+    running: dict[str, float] = {}  # Since when.
+    attempts: dict[str, int] = {}
+    results: dict[str, Result] = {}
+    flaky: tuple[str, ...] = ()
+    finished: bool = False
+    waiting: BackgroundWaitStarted | None = None  # Checks fail, and a job of the model's may yet mend that.
+    earlier_wait: BackgroundWaitStarted | None = None  # The one whose end began this run.
+    reruns: int = 0  # How many runs in a row have begun so.
+    evidence: EvidenceStage | None = None
+
+    @property
+    def all_pass(self) -> bool:
+        return all(result.passed for result in self.results.values())
+
+    @property
+    def assessment(self) -> Assessment | None:
+        return self.evidence.assessment if isinstance(self.evidence, Assessed) else None
+
+    @property
+    def inspections(self) -> tuple[FilesInspected, ...]:
+        return tuple(found for found in (self.before, self.after) if found)
+
+    @property
+    def tree(self) -> str | None:
+        return self.before.tree if self.before else None
+
+    @property
+    def other_files(self) -> str | None:
+        return self.before.other_files if self.before else None
+
+    @property
+    def files(self) -> str | None:
+        """The same for two runs only if they ran on the same files."""
+        return self.tree + self.other_files if self.tree and self.other_files is not None else None
+
+    @property
+    def tampered(self) -> tuple[Change, ...]:
+        """Seen before the checks or after: neither a check nor a late edit may hide it."""
+        return tuple({change.path: change for found in self.inspections for change in found.tampered}.values())

@@ -1,0 +1,85 @@
+"""What the user asked of `dogged run`, and the commands that set it going."""
+
+from msgspec import Struct
+
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
+
+
+class Plan(Struct, frozen=True):
+    """What the user asked for. It is stored for `--resume`: add fields with defaults."""
+
+    goal: str | None = None
+    checks: dict[str, str] = {}
+    protect: tuple[str, ...] = ()
+    settings: dict[str, str] = {}
+    stall_s: float = 1800
+    pi_arguments: tuple[str, ...] = ()
+    cwd: str = ""
+    follows: str | None = None  # The id of the session's goal when this was planned.
+    editable: tuple[str, ...] = ()
+    say: str = ""  # Goes with the resume.
+    seed: f.SeedRead | None = None  # In place of the project's file, for a run in a worktree.
+    project: str = ""
+    batch: str = ""
+    batch_budget: f.BatchBudgetNoted | None = None
+
+
+def is_proven(state: State) -> bool:
+    """The goal passed, and so did every check as it stands now."""
+    checks, results = state.branch.checks, state.branch.results
+    passing = {(result.name, result.command) for result in results.values() if result.passed}
+    return state.status == "passed" and bool(checks) and all((c.name, c.command) in passing for c in checks)
+
+
+def resumed(earlier: Plan, given: Plan, stall_s: float | None, state: State) -> Plan:
+    """The session holds its goal and checks by now, unless the earlier run ended before it got that far."""
+    goal = state.branch.goal
+    follows = goal.id if goal else None
+    if earlier.goal is not None and earlier.follows == follows:
+        protect = tuple(dict.fromkeys(earlier.protect + given.protect))
+        given = replace(given, goal=given.goal or earlier.goal, checks=given.checks or earlier.checks, protect=protect)
+        given = replace(given, editable=tuple(dict.fromkeys(earlier.editable + given.editable)))
+    to_start = given.goal
+    if goal and goal.status != "passed" and goal.text == given.goal:
+        to_start = None
+    elif goal and goal.status == "passed" and (given.checks or given.protect or not is_proven(state)):
+        to_start = given.goal or goal.text  # The old pass says nothing of these.
+    return replace(
+        given,
+        goal=to_start,
+        settings=earlier.settings | given.settings,
+        stall_s=stall_s or earlier.stall_s,
+        pi_arguments=given.pi_arguments or earlier.pi_arguments,
+        cwd=state.host.cwd or earlier.cwd or given.cwd,
+        follows=follows,
+        seed=earlier.seed,
+        project=earlier.project,
+    )
+
+
+def setup_commands(plan: Plan, state: State, *, begun: bool) -> list[f.CommandReceived]:
+    """Only what is missing, so that a crash in the middle of them does no harm."""
+    present = {check.name: check.command for check in state.branch.checks}
+    checks = [(name, command) for name, command in plan.checks.items() if present.get(name) != command]
+    # Once the loop has begun, other checks are the model's own.
+    replaced = [name for name in present if name not in plan.checks] if plan.checks and not begun else []
+    editable = [glob for glob in plan.editable if glob not in state.branch.editable]
+    globs = [glob for glob in plan.protect if glob not in state.branch.protect]
+    return [
+        *(f.CommandReceived("gauntlet add", "runner", name, command) for name, command in checks),
+        *(f.CommandReceived("gauntlet rm", "runner", name) for name in replaced),
+        *(f.CommandReceived("gauntlet protect", "runner", text=glob) for glob in globs),
+        *(f.CommandReceived("gauntlet editable", "runner", text=glob) for glob in editable),
+    ]
+
+
+def start_command(plan: Plan, state: State, *, begun: bool, interruption: str) -> f.CommandReceived | None:
+    """`begun`: this runner has already set the loop going, so whatever ended it stands."""
+    goal = state.branch.goal
+    if not begun and plan.goal is not None and (not goal or goal.text != plan.goal or goal.status == "passed"):
+        return f.CommandReceived("goal start", "runner", text=plan.goal)
+    if state.live_goal:
+        return f.CommandReceived("run recover", "runner", text=interruption)
+    return None if begun else f.CommandReceived("goal resume", "runner", text=plan.say)

@@ -1,0 +1,1 @@
+"""Reading what each test did, and comparing two runs."""

@@ -1,0 +1,79 @@
+"""How a run of a check's tests differs from its baseline."""
+
+from collections.abc import Sequence
+
+from pi_dogged.domain.events.evidence import Names, TestReport
+from pi_dogged.domain.structs import replace
+from pi_dogged.domain.test_results.matching import among, counterparts
+from pi_dogged.domain.test_results.results import Results
+
+
+def report(now: Results, before: Results | None) -> TestReport:
+    failed = Names.of([case.name for case in now.cases if case.outcome == "failed"])
+    alone = TestReport(
+        now.detail, now.complete, now.count("passed"), Names(now.count("failed"), failed.first), now.count("skipped")
+    )
+    if not before:
+        return alone
+    return _by_totals(alone, before) if before.unnamed or now.unnamed else _by_name(alone, now, before)
+
+
+def _by_name(alone: TestReport, now: Results, before: Results) -> TestReport:
+    matches, was_unloaded = counterparts(before.cases, now.cases), among(before.unloaded)
+    earlier = {matches[case.name].name: case.outcome for case in before.cases if case.name in matches}
+    nothing_loaded = before.detail == "error" and not before.unloaded
+    fixed, broken, still_failing, added = list[str](), list[str](), list[str](), list[str]()
+    for case in now.cases:
+        was = earlier.get(case.name)
+        is_loaded_at_last = was is None and (nothing_loaded or was_unloaded(case.place))
+        if case.outcome == "failed":
+            (still_failing if was == "failed" else broken).append(case.name)
+        elif case.outcome == "passed" and (was == "failed" or is_loaded_at_last):
+            fixed.append(case.name)
+        # A baseline that was cut short may just not have reached it.
+        if was is None and not is_loaded_at_last and not before.cut_short:
+            added.append(case.name)
+    missing = [
+        case.name
+        for case in before.cases
+        if case.outcome != "skipped" and (case.name not in matches or matches[case.name].outcome == "skipped")
+    ]
+    return replace(
+        alone,
+        fixed=Names.of(fixed),
+        broken=Names.of(broken),
+        still_failing=Names.of(still_failing),
+        added=Names.of(added),
+        missing=Names.of(missing),
+    )
+
+
+def _by_totals(alone: TestReport, before: Results) -> TestReport:
+    passed, failed = before.count("passed"), before.count("failed")
+    more = alone.passed + alone.failed.count - passed - failed
+    fixed = min(failed - alone.failed.count, alone.passed - passed)
+    return replace(
+        alone,
+        fixed=Names(alone.passed if before.detail == "error" else max(fixed, 0)),
+        broken=Names(max(alone.failed.count - failed, 0)),
+        still_failing=Names(min(alone.failed.count, failed)),
+        added=Names(max(more, 0) if before.complete else 0),
+        missing=Names(max(-more, 0)),
+    )
+
+
+def unproven(before: Results, runs: Sequence[Results], *, allow_failing: bool, exempt: Sequence[str]) -> Names:
+    """The baseline's tests that have to pass, and pass in none of the runs."""
+    is_exempt, owed_outcomes = among(exempt), ("passed",) if allow_failing else ("passed", "failed")
+    owed = [case.name for case in before.cases if case.outcome in owed_outcomes and not is_exempt(case.place)]
+    if before.unnamed or any(run.unnamed for run in runs):
+        # Totals cannot tell which tests were in the exempt files.
+        unnamed = 0 if exempt else sum(count for outcome, count in before.unnamed.items() if outcome in owed_outcomes)
+        most_passed = max((run.count("passed") for run in runs if not run.cut_short), default=0)
+        return Names(max(len(owed) + unnamed - most_passed, 0))
+    proven = {
+        name for run in runs for name, case in counterparts(before.cases, run.cases).items() if case.outcome == "passed"
+    }
+    has_a_pass = among({case.place for run in runs for case in run.cases if case.outcome == "passed"})
+    unloaded = [place for place in before.unloaded if not (is_exempt(place) or has_a_pass(place))]
+    return Names.of([name for name in owed if name not in proven] + unloaded)

@@ -1,0 +1,94 @@
+"""The words around a goal that works aside: its branch, its commit, and what its model is told of merges."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Sequence
+
+from pi_dogged.domain.events.branch import Check, Result
+from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.sanitize.plain import fenced, plain
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.checks import exit_text
+from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.units import count, listing, paragraphs, shorten
+
+PREFIX = "dogged"
+_SLUG_BYTES = 50
+_EXCERPT = 1500
+_UNMARKED = (
+    "A file with no markers is binary, or was deleted or moved on one side. It shows one side only, "
+    "so read the other with git show."
+)
+_MERGE_OPENING = "Your work on this goal has passed, and has now been applied to the branch"
+
+
+def slug(title: str) -> str:
+    """Safe as a branch's and a folder's name."""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", mask(title[:500])) if not unicodedata.combining(c))
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", letters).lower())
+    name = "-".join(words).encode()[: _SLUG_BYTES + 1].decode(errors="ignore")
+    return (name.rpartition("-")[0] or name[:-1] if len(name.encode()) > _SLUG_BYTES else name).strip("-") or "goal"
+
+
+def title_of(goal: str) -> str:
+    return shorten(goal.strip().partition("\n")[0], 72)
+
+
+def commit_message(title: str, goal: str, state: State) -> str:
+    """`state` is that of the loop that passed."""
+    lines = [f"Check {check.name}: {shorten(check.shown_command, 200)}" for check in state.branch.checks]
+    lines += [f"Evidence: {evidence_line(state) or 'exit codes alone'}", f"Session: {state.session}"]
+    body = goal.strip().removeprefix(title).strip() if goal.strip().partition("\n")[0] == title else goal.strip()
+    return mask(plain(paragraphs(shorten(title, 72), body, "\n".join(lines)))) + "\n"
+
+
+def merge_message(original: str, checks: Sequence[Check]) -> str:
+    return f"{original.rstrip()}\nMerged: {count(len(checks), 'check')} passed again on this commit\n"
+
+
+def digest(state: State, ending: str) -> str:
+    failures = [result for result in state.branch.results.values() if not result.passed]
+    return paragraphs(shorten(ending, 500), *map(_failure, failures[:3]))
+
+
+def earlier_attempts(digests: Sequence[str]) -> str:
+    told = [f"Attempt {number} ended as {text}" for number, text in enumerate(digests, start=1)][-3:]
+    opening = "This is a fresh start: no file holds the work of an earlier attempt. Try another way."
+    return paragraphs(opening, *told) if told else ""
+
+
+def conflicts_of_bases(paths: Sequence[str], bases: Sequence[str]) -> str:
+    if not paths:
+        return ""
+    sides = f"The goals' results are the commits {listing([base[:12] for base in bases], 50)}."
+    opening = f"This goal builds on several others, which conflict in: {listing(paths, 50)}. Resolve that too."
+    return f"{opening} {_UNMARKED} {sides}"
+
+
+def merge_goal(goal: str, into: str, commit: str, conflicts: Sequence[str], failures: Sequence[Result]) -> str:
+    return paragraphs(
+        goal,
+        f"{_MERGE_OPENING} {into}, which holds the work of "
+        "other goals. Make it fit, so that both yours and theirs work. Edit the files, and do not commit.",
+        f"These files conflict: {listing(conflicts, 50)}. Resolve each, and leave no conflict marker. "
+        f"{_UNMARKED} Your work is the commit {commit[:12]}, and theirs is HEAD."
+        if conflicts
+        else "",
+        *map(_failure, failures[:3]),
+    )
+
+
+def is_merge_goal(text: str) -> bool:
+    return f"\n\n{_MERGE_OPENING} " in text
+
+
+def conflict_check(paths: Sequence[str]) -> Check:
+    """`paths` are relative to the repository's root."""
+    pathspecs = shlex.join(f":(top,literal){path}" for path in paths) if len(paths) <= 50 else ":/"
+    return Check("conflicts", f"git grep -nE '^(<{{7}}|>{{7}}) ' -- {pathspecs}; test $? = 1", baseline=False)
+
+
+def _failure(result: Result) -> str:
+    output = fenced(f"$ {result.shown_command}\n{result.excerpt[-_EXCERPT:]}".rstrip())
+    return f"✗ {result.name} ({exit_text(result)})\n{output}"

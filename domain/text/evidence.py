@@ -1,0 +1,106 @@
+"""What a pass rests on, in words."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from pi_dogged.domain.events.branch import Result
+from pi_dogged.domain.events.evidence import Assessment, Names, TestReport
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.units import count, shorten
+
+
+class TestTotals(Struct, frozen=True):
+    """Across all checks."""
+
+    __test__ = False
+
+    passed: int
+    failed: int
+    fixed: Names
+    broken: Names
+    added: Names
+    missing: Names
+    still_failing: Names
+
+
+def names(found: Names, most: int = 10) -> str:
+    shown = found.first[:most]
+    rest = f" and {found.count - len(shown):,} more" if found.count > len(shown) else ""
+    return ", ".join(shown) + rest if shown else count(found.count, "test")
+
+
+def totals_of(results: Iterable[Result]) -> TestTotals | None:
+    reports = [result.tests for result in results if result.tests and result.tests.detail in ("tests", "totals")]
+    if not reports:
+        return None
+
+    def joined(parts: Iterable[Names]) -> Names:
+        listed = list(parts)
+        return Names(sum(part.count for part in listed), tuple(name for part in listed for name in part.first))
+
+    return TestTotals(
+        sum(report.passed for report in reports),
+        sum(report.failed.count for report in reports),
+        joined(report.fixed for report in reports),
+        joined(report.broken for report in reports),
+        joined(report.added for report in reports),
+        joined(report.missing for report in reports),
+        joined(report.still_failing for report in reports),
+    )
+
+
+def tests_text(report: TestReport | None) -> str:
+    """Such as "2 of 414 tests fail". Empty where there is nothing to count."""
+    if not report or not (ran := report.passed + report.failed.count):
+        return ""
+    if report.failed:
+        return f"{report.failed.count:,} of {count(ran, 'test')} failing"
+    return f"{count(ran, 'test')} passing"
+
+
+def evidence_line(state: State) -> str:
+    """Empty if there is nothing to go by but exit codes."""
+    if not (evidence := state.evidence):
+        return ""
+    totals = totals_of(state.branch.results.values())
+    compared = any(before.stored for before in evidence.baseline.values())
+    tests = _tests(totals, compared=compared) if totals else ""
+    unread = [
+        f"no test results could be read from {result.name}"
+        + (result.tests.note and f" ({shorten(result.tests.note, 160)})")
+        for result in state.branch.results.values()
+        if result.tests and result.tests.detail not in ("tests", "totals")
+    ]
+    return "; ".join(filter(None, [tests, *unread, *(_assessment(evidence.assessment) if evidence.assessment else ())]))
+
+
+def _tests(totals: TestTotals, *, compared: bool) -> str:
+    if not compared:
+        return f"{count(totals.passed, 'test')} passing" + (f", {totals.failed:,} failing" if totals.failed else "")
+    kept = max(0, totals.passed - totals.fixed.count - totals.added.count)
+    others = {
+        "broken": totals.broken.count,
+        "added": totals.added.count,
+        "missing": totals.missing.count,
+        "still passes" if kept == 1 else "still pass": kept,
+        "still fails" if totals.still_failing.count == 1 else "still fail": totals.still_failing.count,
+    }
+    parts = (f"{number:,} {label}" for label, number in others.items() if number)
+    return ", ".join([f"{count(totals.fixed.count, 'test')} fixed", *parts])
+
+
+def _assessment(assessment: Assessment) -> list[str]:
+    review, doubts = assessment.review, "; ".join(shorten(doubt.detail, 160) for doubt in assessment.doubts)
+    parts = [
+        "nothing changed" if assessment.unchanged else "",
+        "original tests pass too" if assessment.originals_pass else "",
+    ]
+    if review:
+        return [
+            *parts,
+            f"{'approved' if review.approved else 'refused'} by {review.model}: {shorten(review.reason, 160)}",
+        ]
+    if assessment.unreviewed:
+        return [*parts, f"not reviewed, as {shorten(assessment.unreviewed, 120)}; in doubt: {doubts}"]
+    return [*parts, doubts and f"in doubt: {doubts}"]

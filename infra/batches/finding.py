@@ -1,0 +1,63 @@
+"""Finding batches: in a journal, for the reading commands, and among those that were started here."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from pi_dogged.domain.batch.state import Batch
+from pi_dogged.domain.events.batch import STREAM_ENDING
+from pi_dogged.infra import locks
+from pi_dogged.infra.batches.log import BatchLog, JournalStreams
+from pi_dogged.infra.config.home import Home, file_name, make_private
+from pi_dogged.infra.config.json_files import write_atomically
+from pi_dogged.infra.journal.store import Journal
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    """A team's batch is not in this machine's journal, and `--resume` has to find it all the same."""
+
+    id: str
+    cwd: str
+    time: float
+    team: bool
+
+
+def folder_of(home: Home, batch: str) -> Path:
+    return home.batches / file_name(batch)
+
+
+def lock_of(home: Home, batch: str) -> Path:
+    return folder_of(home, batch) / "coordinator.lock"
+
+
+def is_coordinated(home: Home, batch: str) -> bool:
+    return lock_of(home, batch).exists() and locks.is_held(lock_of(home, batch))
+
+
+def save_receipt(home: Home, receipt: Receipt) -> None:
+    make_private(home.root)
+    write_atomically(folder_of(home, receipt.id) / "receipt.json", msgspec.json.encode(receipt).decode())
+
+
+def receipts(home: Home) -> list[Receipt]:
+    """The latest first."""
+    found = []
+    for path in home.batches.glob("*/receipt.json"):
+        with suppress(OSError, msgspec.MsgspecError):
+            found.append(msgspec.json.decode(path.read_bytes(), type=Receipt))
+    return sorted(found, key=lambda receipt: -receipt.time)
+
+
+def batch_ids(journal: Journal) -> list[str]:
+    return [head.stream.removesuffix(STREAM_ENDING) for head in journal.batch_heads()]
+
+
+def unfinished_batches(journal: Journal) -> list[Batch]:
+    tails = ((head, journal.stored_at(head)) for head in journal.batch_heads())
+    ids = (head.stream.removesuffix(STREAM_ENDING) for head, last in tails if last and last.topic != "batch.ended")
+    return [batch for batch in (load_batch(journal, each) for each in ids) if not batch.ended]
+
+
+def load_batch(journal: Journal, batch: str) -> Batch:
+    return BatchLog(JournalStreams(journal), batch).refresh()

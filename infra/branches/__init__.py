@@ -1,0 +1,1 @@
+"""Goals that work aside: their git worktrees, their commits and their branches."""

@@ -1,0 +1,1 @@
+"""Our folders, and the user's settings files."""

@@ -1,0 +1,1 @@
+"""Looking at a project for its checks, and trying them."""

@@ -1,0 +1,1 @@
+"""SessionReader Pi's session files into the journal."""

@@ -1,0 +1,64 @@
+"""Whether a running Pi has a session open, or is at work in it. After a power cut the journal alone says so."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Place, Record
+from pi_dogged.domain.state.model import State
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.journal.store import Journal
+
+_FEEDER = "pi_dogged.feeder"
+_FEEDER_START_S = 4
+_CLOCK_SLACK_S = 5
+
+
+def has_open_stream(journal: Journal, session: str) -> bool:
+    return any(_is_open(journal, head) for head in journal.heads(session))
+
+
+def open_states(journal: Journal, session: str, other_than: str = "") -> Iterator[State]:
+    heads = (head for head in journal.heads(session) if head.stream != other_than)
+    return (journal.state_at(head) for head in heads if _is_open(journal, head))
+
+
+def pi_at_work(journal: Journal, session: str) -> f.SessionOpened | None:
+    """The Pi that is running a loop or a turn there. One that merely has the session open is not at work."""
+    states = open_states(journal, session)
+    return next((state.host for state in states if state.live_goal or not state.agent.is_idle), None)
+
+
+def is_abandoned(journal: Journal, state: State) -> bool:
+    """The loop is live in the journal, but its Pi is gone."""
+    return bool(state.live_goal and state.host.pid) and not pi_at_work(journal, state.session)
+
+
+def await_starting_feeders(journal: Journal) -> None:
+    """A feeder starts beside Pi's first request, so its stream can begin after the file does."""
+    import psutil
+
+    youngest = 0.0
+    for process in psutil.process_iter(["cmdline"]):
+        with suppress(psutil.Error):
+            if (process.info["cmdline"] or [""])[-1] == _FEEDER and Home.of(process.environ()).journal == journal.path:
+                youngest = max(youngest, process.create_time())
+    time.sleep(max(0, min(_FEEDER_START_S, youngest + _FEEDER_START_S - time.time())))
+
+
+def _is_open(journal: Journal, head: Place) -> bool:
+    opening = next(journal.records(head.stream, upto=1), None)
+    tail = journal.records(head.stream, head.version - 20)  # The decisions on a closing are few.
+    return bool(opening and not any(isinstance(last.event, f.SessionClosed) for last in tail) and _still_runs(opening))
+
+
+def _still_runs(opening: Record) -> bool:
+    import psutil  # Slow to load, and `sessions` and `replay` need it only if a loop is live.
+
+    if isinstance(opening.event, f.SessionOpened) and opening.event.pid:
+        with suppress(psutil.Error):
+            process = psutil.Process(opening.event.pid)
+            is_the_same = process.create_time() <= opening.time + _CLOCK_SLACK_S  # Ids are used again.
+            return is_the_same and process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -1,0 +1,1 @@
+"""Pi as a program: installing into it, checking it, and driving it over RPC."""

@@ -1,0 +1,1 @@
+"""Running shell commands, and ending every process that they leave."""

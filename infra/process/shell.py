@@ -1,0 +1,149 @@
+"""Running one shell command to its end, its timeout or its cancellation, and leaving nothing behind."""
+
+import fcntl
+import itertools
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Self
+
+from pi_dogged.infra.process.reaper import Reaper
+
+# A login shell's profile may reset PATH, and checks must find the same tools as Pi.
+_RESTORE_PATH = 'export PATH="$DOGGED_PATH${PATH:+:$PATH}"; unset DOGGED_PATH; '
+_CHUNK = 256 * 1024
+_LINGER_S = 0.25  # For output still on its way through a `tee` when the shell exits.
+_TIMEOUT_GRACE_S, _CANCEL_GRACE_S = 1.0, 0.3
+_STEP_S = 0.5
+_GATE_FD = 100  # Above those that a profile may take for itself.
+_numbers = itertools.count()
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int | None  # None if it was not left to finish.
+    timed_out: bool
+    seconds: float
+
+
+class Cancellation:
+    def __init__(self, *, held: bool = False) -> None:
+        """The shell of a `held` command starts at once, but the command itself only when `go` is set."""
+        self.requested = False
+        self.wake = threading.Event()
+        self.go = threading.Event()
+        if not held:
+            self.go.set()
+
+    def request(self) -> None:
+        self.requested = True
+        self.go.set()
+        self.wake.set()
+
+    def for_next_command(self) -> Self:
+        """One job may run several commands, and the end of each sets `wake`."""
+        self.wake.clear()
+        if self.requested:
+            self.wake.set()
+        return self
+
+
+def run_shell(
+    command: str,
+    *,
+    cwd: Path,
+    timeout_s: float,
+    output: Callable[[bytes], None],
+    reaper: Reaper,
+    cancellation: Cancellation,
+    stdin: IO[bytes] | None = None,
+) -> Exit:
+    """Raises OSError if the shell cannot be started."""
+    mark = str(next(_numbers))
+    reaper.start()
+    with _gate(cancellation) as gate:
+        process = subprocess.Popen(
+            ["bash", "-lc", f"read -ru {gate} _ || exit; exec {gate}<&-; {_RESTORE_PATH}{command}"],
+            cwd=cwd,
+            env={**os.environ, "DOGGED_PATH": os.environ.get("PATH", os.defpath), reaper.variable: mark},
+            stdin=stdin or subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,  # One pipe keeps the two in order.
+            start_new_session=True,
+            pass_fds=[gate],
+        )
+        reaper.watch(process.pid)
+    started = time.monotonic()
+    assert process.stdout
+    given_up = threading.Event()
+    pump = _thread(_pump, process.stdout, output, given_up)
+    waiter = _thread(_wake_on_exit, process, cancellation.wake)
+
+    in_time = _wait_awake(cancellation.wake, timeout_s)
+    seconds = time.monotonic() - started
+    finished = in_time and not cancellation.requested
+    if finished:
+        pump.join(_LINGER_S)
+    else:
+        reaper.sweep(process.pid, mark, _CANCEL_GRACE_S if in_time else _TIMEOUT_GRACE_S)
+    with suppress(OSError):
+        os.killpg(process.pid, signal.SIGKILL)
+    reaper.forget(process.pid)
+    given_up.set()
+    pump.join()
+    waiter.join(_TIMEOUT_GRACE_S)
+    return Exit(_as_shell_code(process.returncode) if finished else None, not in_time, seconds)
+
+
+@contextmanager
+def _gate(cancellation: Cancellation) -> Iterator[int]:
+    """A descriptor that gets a line after the block, once the command may run. If we die first, it gets none."""
+    with ExitStack() as stack:
+        low, write = os.pipe()
+        for descriptor in (low, write, read := fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, _GATE_FD)):
+            stack.callback(os.close, descriptor)
+        yield read
+        cancellation.go.wait()
+        if not cancellation.requested:
+            os.write(write, b"\n")
+
+
+def _wait_awake(event: threading.Event, seconds: float) -> bool:
+    """In steps, so that a suspend of any length uses up one step of the time."""
+    while seconds > 0 and not event.wait(min(seconds, _STEP_S)):
+        seconds -= _STEP_S
+    return event.is_set()
+
+
+def _thread(target: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _wake_on_exit(process: subprocess.Popen[bytes], wake: threading.Event) -> None:
+    process.wait()
+    wake.set()
+
+
+def _pump(pipe: IO[bytes], output: Callable[[bytes], None], given_up: threading.Event) -> None:
+    """A daemon that left the group may hold the pipe open for ever, so its end cannot be relied on."""
+    with pipe:
+        last_round = False
+        while not last_round:
+            last_round = given_up.is_set()
+            if select.select([pipe], [], [], 0 if last_round else 0.2)[0]:
+                if not (chunk := os.read(pipe.fileno(), _CHUNK)):
+                    return
+                output(chunk)
+
+
+def _as_shell_code(code: int) -> int:
+    return 128 - code if code < 0 else code

@@ -1,0 +1,134 @@
+"""Dropping old check logs and checkpoint stores. A symlink is never followed: at most the link itself goes."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import inf
+from pathlib import Path
+
+from pi_dogged.infra import locks
+from pi_dogged.infra.branches import worktrees
+from pi_dogged.infra.config.home import Home, file_name
+from pi_dogged.infra.journal.database import is_absent
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.worktree.errors import WorkTreeError
+from pi_dogged.projections import open_goals
+
+_FOR_RESUMING = ("originals.sqlite3", "test-results")  # In a store: what a pass is judged against.
+
+
+@dataclass(frozen=True)
+class Item:
+    path: Path
+    size: int
+    changed: float  # For a folder, when anything in it last did.
+    parts: tuple[Path, ...] = ()  # If only these go.
+
+
+@dataclass
+class Pruned:
+    logs: list[Item] = field(default_factory=list)
+    stores: list[Item] = field(default_factory=list)
+    worktrees: list[Item] = field(default_factory=list)
+    kept: int = 0  # Old stores of goals that are running or paused.
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(item.size for item in (*self.logs, *self.stores, *self.worktrees))
+
+
+def prune(home: Home, before: float, *, dry_run: bool = False) -> Pruned:
+    folders = _children(home.logs)
+    logs = _older([log for folder in folders for log in _children(folder)], before)
+    stores = _older(_children(home.checkpoints), before)
+    # Read after the listing: a goal is journaled before its store is made.
+    needed, resumable = _needed_stores(home) if stores else (set(), set())
+    closed = [store for store in stores if store.path.name not in needed]
+    pruned = Pruned(kept=len(stores) - len(closed))
+    unneeded = [part for s in closed if (part := _without_originals(s) if s.path.name in resumable else s)]
+    for items, dropped in ((logs, pruned.logs), (unneeded, pruned.stores)):
+        for item in items:
+            try:
+                for path in () if dry_run else item.parts or (item.path,):
+                    _remove(path)
+                dropped.append(item)
+            except OSError as error:
+                pruned.problems.append(f"{item.path} cannot be removed: {error.strerror}.")
+    for folder in () if dry_run else {log.path.parent for log in pruned.logs}:
+        with suppress(OSError):  # It still holds newer logs.
+            folder.rmdir()
+    _prune_worktrees(home, pruned, dry_run=dry_run)
+    return pruned
+
+
+def _prune_worktrees(home: Home, pruned: Pruned, *, dry_run: bool) -> None:
+    """Whatever their age, as a branch holds all that they do. One that a run or a batch may yet use stays."""
+    for worktree in worktrees.all_worktrees(home):
+        held = (home.runner_lock(worktree.session), home.task_lock(worktree.session))
+        if not worktrees.is_finished(worktree) or any(lock.exists() and locks.is_held(lock) for lock in held):
+            continue
+        (item,) = _older([Path(worktree.path)], inf)
+        try:
+            if not dry_run:
+                worktrees.remove(home, worktree)
+            pruned.worktrees.append(item)
+        except (OSError, WorkTreeError) as error:
+            pruned.problems.append(f"{item.path} cannot be removed: {error}.")
+
+
+def _needed_stores(home: Home) -> tuple[set[str], set[str]]:
+    """Those of open goals, and those of goals that can be resumed."""
+    if is_absent(home.journal):
+        return set(), set()
+    with Journal(home.journal, frozen=True) as journal:
+        records = list(journal.records_of(open_goals.TAGS))
+    still_open, resumable = open_goals.open_goals(records), open_goals.open_goals(records, or_resumable=True)
+    return set(map(file_name, still_open)), set(map(file_name, resumable))
+
+
+def _without_originals(store: Item) -> Item | None:
+    children = _children(store.path)
+    parts = tuple(child for child in children if child.name not in _FOR_RESUMING)
+    if len(parts) == len(children):
+        return store
+    size = sum(status.st_size for part in parts for status in _statuses(part))
+    return Item(store.path, size, store.changed, parts) if parts else None
+
+
+def _older(paths: list[Path], before: float) -> list[Item]:
+    items = []
+    for path in paths:
+        size, changed = 0, 0.0
+        for status in _statuses(path):
+            size, changed = size + status.st_size, max(changed, status.st_mtime)
+        if changed <= before:
+            items.append(Item(path, size, changed))
+    return items
+
+
+def _statuses(path: Path) -> Iterator[os.stat_result]:
+    with suppress(FileNotFoundError):  # A running goal's scratch files come and go.
+        yield path.lstat()
+    for child in _children(path):
+        yield from _statuses(child)
+
+
+def _children(path: Path) -> list[Path]:
+    with suppress(FileNotFoundError, PermissionError):
+        return sorted(path.iterdir()) if _is_folder(path) else []
+    return []
+
+
+def _remove(path: Path) -> None:
+    with suppress(FileNotFoundError):  # Another prune got there first.
+        if _is_folder(path):
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()

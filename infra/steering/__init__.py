@@ -1,0 +1,1 @@
+"""Finding the live loops, and reaching one from another process."""

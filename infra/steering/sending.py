@@ -1,0 +1,61 @@
+"""Steering a loop, and learning from the journal what came of it. The commands and the page share this."""
+
+import os
+import time
+
+from pi_dogged.domain.config.limits import message_problem
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Record
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.steering.live_loops import live_loop
+from pi_dogged.infra.steering.mailbox import Mailbox
+
+ANSWER_TIMEOUT_S = 30
+_POLL_S = 0.02
+_LIVENESS_EVERY_S = 0.5
+ACKNOWLEDGEMENTS: dict[f.SteeringAction, str] = {
+    "say": "The model gets the message before its next request.",
+    "pause": "The loop is paused.",
+    "stop": "The loop is stopped.",
+    "skip": "The wait is skipped.",
+}
+
+
+class SteeringRefusedError(DoggedError):
+    """No loop is live, or it turned the request down."""
+
+
+def steer(home: Home, journal: Journal, session: str, action: f.SteeringAction, origin: str, text: str = "") -> str:
+    """Returns the acknowledgement, once the request is in the journal."""
+    if action == "say" and (problem := message_problem(text)):
+        raise SteeringRefusedError(f"Refused: {problem}.")
+    not_live = SteeringRefusedError(f"No loop is live in session {session}.")
+    if not live_loop(home, journal, session):
+        raise not_live
+    steering, expires = f.SteeringReceived(os.urandom(8).hex(), action, origin, text), time.time() + ANSWER_TIMEOUT_S
+    position, looked, is_live = journal.last_position(), time.time(), True
+    with Mailbox(home, session).posted(steering, expires):
+        while True:
+            news = list(journal.all_records(after=position))
+            if _is_answered([record for record in news if record.session == session], steering):
+                return ACKNOWLEDGEMENTS[action]
+            if not is_live:
+                raise not_live
+            if time.time() > expires + 1:
+                raise DoggedError(f"The loop did not answer in {ANSWER_TIMEOUT_S} s, so the request was withdrawn.")
+            time.sleep(_POLL_S)
+            if time.time() - looked > _LIVENESS_EVERY_S:
+                looked, is_live = time.time(), bool(live_loop(home, journal, session))
+
+
+def _is_answered(records: list[Record], steering: f.SteeringReceived) -> bool:
+    """A fact and its decisions are appended together."""
+    events = [record.event for record in records]
+    if steering not in events:
+        return False
+    if isinstance(answer := next(iter(events[events.index(steering) + 1 :]), None), d.CommandRefused):
+        raise SteeringRefusedError(answer.reason)
+    return True

@@ -1,0 +1,81 @@
+"""A batch as programs read it. The keys are public: add to them, and never rename one."""
+
+from pi_dogged.domain.batch.decide import final_status
+from pi_dogged.domain.batch.state import Batch, BatchGoal
+from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
+from pi_dogged.domain.structs import replace
+from pi_dogged.projections.outcome import outcome
+
+
+def status_of(batch: Batch, goal: BatchGoal) -> str:
+    if goal.status or batch.ended:
+        return final_status(batch, goal)
+    if goal.step != "work":
+        return "publishing" if goal.step == "publish" else "merging"
+    return "running" if goal.task and goal.task.worker else "queued"
+
+
+def reason_of(batch: Batch, goal: BatchGoal) -> str:
+    if goal.status:
+        return goal.reason
+    if batch.ended and (batch.pause or batch.limit):
+        return batch.pause.reason if batch.pause else batch.limit or ""
+    awaited = [batch.goals[place] for place in goal.planned.after if batch.goals[place].status != "passed"]
+    return f'after "{awaited[0].planned.title}"' if awaited else ""
+
+
+def evidence_of(goal: BatchGoal) -> str:
+    """What the goal's own pass rests on."""
+    evidence = goal.work.outcome.get("evidence") if goal.work and goal.work.outcome else None
+    return (evidence and evidence["summary"]) or ("exit codes alone" if goal.work else "")
+
+
+def exit_code(batch: Batch) -> int | None:
+    """That of the first goal that did not pass. None until the batch has ended."""
+    return next(filter(None, (_exit_code(batch, goal) for goal in batch.goals)), 0) if batch.ended else None
+
+
+def _exit_code(batch: Batch, goal: BatchGoal) -> int:
+    """A skipped goal has that of the goal that it was skipped for."""
+    while goal.status == "skipped":
+        goal = next(
+            batch.goals[p] for p in goal.planned.after if batch.goals[p].status not in (None, "paused", "passed")
+        )
+    status = final_status(batch, goal)
+    return FAILED_EXIT_CODE if status in ("failed", "skipped") else EXIT_CODES[status]
+
+
+def batch_outcome(batch: Batch) -> dict[str, object]:
+    return {
+        "batch": batch.id,
+        "title": batch.submitted.goals.title or None,
+        "status": batch.ended or "running",
+        "exit_code": exit_code(batch),
+        "cost_usd": batch.cost,
+        "duration_s": batch.seconds,
+        "into": batch.options.into,
+        "goals": [_goal_outcome(batch, goal) for goal in batch.goals],
+    }
+
+
+def _goal_outcome(batch: Batch, goal: BatchGoal) -> dict[str, object]:
+    """The last run's outcome, with the batch's word on the goal and the spend of all its runs."""
+    blank = outcome(replace(State(), session=goal.session)) | {
+        "session": goal.session or None,
+        "goal": goal.planned.text,
+    }
+    usage = goal.usage.values()
+    return (goal.last_run.outcome if goal.last_run and goal.last_run.outcome else blank) | {
+        "batch": batch.id,
+        "title": goal.planned.title,
+        "branch": goal.branch,
+        "status": status_of(batch, goal),
+        "reason": reason_of(batch, goal) or None,
+        "exit_code": _exit_code(batch, goal) if goal.status or batch.ended else None,
+        "attempts": goal.attempt if goal.sessions else 0,
+        "merged": bool(goal.merge and goal.status == "passed"),
+        "worker": goal.worker if batch.source.remote and goal.worker else None,
+        "tokens": sum(each.tokens for each in usage),
+        "cost_usd": goal.cost,
+        "duration_s": round(sum(each.seconds for each in usage), 3),
+    }

@@ -1,0 +1,1 @@
+"""Running batches: on this machine, or on a team's workers."""

@@ -1,0 +1,160 @@
+"""What `dogged batch` shows: a live table on a terminal, plain lines in a pipe, or JSON."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from queue import SimpleQueue
+
+from rich.live import Live
+from rich.text import Text
+
+from pi_dogged.cli.batch_table import Line, table_lines
+from pi_dogged.cli.output import emit, local_time, say, warn
+from pi_dogged.cli.run_display import PROGRESS_EVERY_S, console, styled
+from pi_dogged.domain.batch.orders import checks_of
+from pi_dogged.domain.batch.state import Batch
+from pi_dogged.domain.batch.workers import Worker, lack_of_workers
+from pi_dogged.domain.events import batch as b
+from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.pi_session.conversation import ended_on_question
+from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.text.units import count, ending_of, shorten
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.pi.conversation import last_words
+from pi_dogged.infra.steering.live_loops import live_loops
+from pi_dogged.projections import story
+from pi_dogged.projections.batch_advice import next_line, resume_command
+from pi_dogged.projections.batch_outcome import batch_outcome
+from pi_dogged.projections.batch_story import BatchStory
+from pi_dogged.projections.batch_table import rows, totals
+
+_REDRAW_S = 0.5
+_CLOSE_TIMEOUT_S = 3
+_MOST_OFFERS = 10
+
+
+class BatchDisplay:
+    """Prints from a thread of its own, so that a reader who does not read holds up no goal."""
+
+    def __init__(self, home: Home, journal: Journal | None, *, as_json: bool) -> None:
+        self._home, self._journal, self._as_json, self._story = home, journal, as_json, BatchStory()
+        is_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not as_json
+        self._live = Live(console=console(), auto_refresh=False, transient=True) if is_terminal else None
+        self._shown_at, self._lack = 0.0 if is_terminal else time.monotonic(), ""
+        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._print_all, daemon=True)
+        self._thread.start()
+
+    def record(self, record: Record, batch: Batch) -> None:
+        line = self._story.headline(record, batch)
+        if self._as_json:
+            self._queue.put(lambda: emit(story.as_json(record) | ({"summary": line} if line else {})))
+        elif line:
+            self._queue.put(lambda: self._print(f"{local_time(record.time, '%H:%M:%S')}  {line}"))
+
+    def warn(self, text: str) -> None:
+        self._queue.put(lambda: self._print(text, "yellow") if self._live and self._live.is_started else warn(text))
+
+    def show(self, batch: Batch, workers: list[Worker] | None) -> None:
+        lack = (workers is not None and lack_of_workers(batch, workers)) or ""
+        if lack and lack != self._lack and not self._live:
+            self._queue.put(lambda: self._print(lack))
+        self._lack = lack
+        if time.monotonic() - self._shown_at >= (_REDRAW_S if self._live else PROGRESS_EVERY_S) and self._queue.empty():
+            self._shown_at = time.monotonic()
+            self._queue.put(lambda: self._draw(batch, lack))
+
+    def close(self) -> None:
+        if self._live:
+            self._queue.put(self._live.stop)
+        printed = threading.Event()
+        self._queue.put(printed.set)
+        printed.wait(_CLOSE_TIMEOUT_S)
+
+    def conclude(self, batch: Batch) -> None:
+        """Returns once all is printed."""
+        lines: list[Line] = [
+            ("", None),
+            *table_lines(batch, {}, time.time()),
+            (self._lack if self._live else "", "yellow"),  # A log has it already.
+            *((line, None) for line in self._ways_on(batch)),
+            (next_line(batch), None),
+        ]
+        for line, colour in lines:
+            self._queue.put(partial(self._print, line, colour))
+        if self._as_json:
+            self._queue.put(lambda: emit(batch_outcome(batch)))
+        self._queue.put(None)
+        self._thread.join()
+
+    def _ways_on(self, batch: Batch) -> Iterator[str]:
+        """The journal holds no conversation, so a question is read from Pi's session."""
+        offers = [(row, command) for row in rows(batch) if (command := resume_command(batch, row.goal))]
+        for row, command in offers[:_MOST_OFFERS]:
+            found = latest(self._journal, row.goal.session) if self._journal else None
+            if found and (state := found[1]).status == row.status:  # Else it has been resumed since.
+                words = last_words(state)
+                asked = ending_of(words, 300) if ended_on_question(state, words) else ""
+                yield f"Goal {row.number} asks: {asked}" if asked else f"Goal {row.number} can go on outside the batch:"
+                yield f"  {command}"
+
+    def _draw(self, batch: Batch, lack: str) -> None:
+        if not self._live:
+            running = sum(bool(goal.task and goal.task.worker) for goal in batch.goals)
+            self._print(f"{local_time(time.time(), '%H:%M:%S')}  … {running} running · {totals(batch, time.time())}")
+            return
+        loops = {state.session: state for state in live_loops(self._home, self._journal)} if self._journal else {}
+        lines = table_lines(batch, loops, time.time(), max(3, self._live.console.height - 8))
+        self._live.start()
+        self._live.update(styled([("", None), *lines, *([(lack, "yellow")] if lack else [])]), refresh=True)
+
+    def _print(self, text: str, colour: str | None = None) -> None:
+        if self._live and self._live.is_started:
+            self._live.console.print(Text(plain(text), colour or ""), soft_wrap=True)
+        elif self._as_json:
+            warn(text)
+        else:
+            say(text, colour)
+
+    def _print_all(self) -> None:
+        while job := self._queue.get():
+            with suppress(OSError, DoggedError):  # Losing the reader is no reason to drop a night's work.
+                job()
+                sys.stdout.flush()
+
+
+def print_reading(submitted: b.BatchSubmitted, *, as_json: bool) -> None:
+    goals, shared = submitted.goals.goals, submitted.goals.shared_text
+    readings = [
+        {
+            "title": goal.title,
+            "line": goal.line,
+            "goal": "\n\n".join(filter(None, [goal.text, shared])),
+            "checks": [{"name": c.name, "command": c.shown_command} for c in checks_of(submitted.run, goal)],
+            "after": [goals[place].title for place in goal.after],
+        }
+        for goal in goals
+    ]
+    if as_json:
+        emit({"batch": None, "exit_code": 0, "cost_usd": 0, "goals": readings})
+        return
+    say(f"{count(len(goals), 'goal')}, from {submitted.source.commit[:10]}. Nothing is started.")
+    for label, text in (("For every goal", shared), ("Setup", mask(submitted.run.seed.setup or ""))):
+        if text:
+            say(f"{label}: {shorten(text, 500)}")
+    for number, goal in enumerate(goals, start=1):
+        say(f"\n{number}. {goal.title}  (line {goal.line})", "cyan")
+        if body := goal.text.removeprefix(goal.title).strip():
+            say(f"   {shorten(body, 500)}")
+        for check in checks_of(submitted.run, goal):
+            say(f"   check: {check.name}={check.shown_command}")
+        for place in goal.after:
+            say(f"   after: {goals[place].title}")

@@ -1,0 +1,83 @@
+"""What `dogged batch` does with its flags."""
+
+import os
+import time
+from pathlib import Path
+
+from pi_dogged.cli.batch_display import BatchDisplay, print_reading
+from pi_dogged.cli.batch_flags import BatchFlags
+from pi_dogged.cli.options import load_settings
+from pi_dogged.cli.output import BadInput
+from pi_dogged.cli.run_options import RunFlags
+from pi_dogged.cli.run_session import LATEST
+from pi_dogged.domain.batch.state import Batch
+from pi_dogged.domain.events import batch as b
+from pi_dogged.domain.state.model import EXIT_CODES
+from pi_dogged.infra.batches import finding
+from pi_dogged.infra.batches.finding import Receipt
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.pi.environment import require
+from pi_dogged.infra.pi.rpc import find_pi
+from pi_dogged.infra.team.access import find_team
+from pi_dogged.projections.batch_outcome import exit_code
+from pi_dogged.runner.signals import stop_on_signals
+from pi_dogged.runner.stored_plans import SECRET_OPTION, split_off
+
+
+def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
+    plan, home = flags.plan(None), Home.find()
+    settings = load_settings(home)
+    submitted = None if own.resume is not None else own.submission(home, plan, settings)
+    if submitted and own.dry_run:
+        print_reading(submitted, as_json=as_json)
+        return
+    new = Receipt(b.ID_PREFIX + os.urandom(4).hex(), plan.cwd, time.time(), own.team)
+    receipt = new if submitted else _to_resume(home, own)
+    team = find_team(home) if receipt.team else None
+    if not team:
+        find_pi()
+    require("batch")
+    from pi_dogged.batch import reports
+    from pi_dogged.batch.coordinator import BatchBusyError, Coordinator
+
+    def opening(before: Batch | None) -> b.BatchSubmitted | b.BatchResumed | None:
+        finding.save_receipt(home, receipt)
+        if before and before.ended in ("passed", "failed"):
+            display.warn(f"Every goal of {before.id} has ended, so there is nothing to resume.")
+        return own.resumption(before, plan, flags.stall) if before else submitted
+
+    with stop_on_signals("dogged batch") as stop, Journal(home.journal) as journal:
+        display = BatchDisplay(home, None if team else journal, as_json=as_json)
+        coordinator = Coordinator(home, receipt.id, display, stop, opening, is_new=bool(submitted))
+        try:
+            secret = split_off(SECRET_OPTION, plan.pi_arguments)[1]
+            batch = coordinator.run_on_team(team, detach=own.detach) if team else coordinator.run_here(journal, secret)
+        except BatchBusyError as error:
+            raise BadInput(str(error)) from None
+        finally:
+            display.close()
+        for problem in reports.write_reports(batch, flags.junit) if batch.ended else ():
+            display.warn(problem)
+        display.conclude(batch)
+    code = exit_code(batch)
+    # The queue's threads would hold up an orderly exit, and whatever they had in hand is taken up on a resume.
+    os._exit(code if code is not None else EXIT_CODES["paused"] if stop.reason else 0)
+
+
+def _to_resume(home: Home, own: BatchFlags) -> Receipt:
+    """This folder's latest, else the latest of all."""
+    with Journal(home.journal) as journal:
+        journaled = set(finding.batch_ids(journal))
+    known = [receipt for receipt in finding.receipts(home) if receipt.team or receipt.id in journaled]
+    if own.resume == LATEST:
+        known = [receipt for receipt in known if receipt.team or not own.team]
+        if not known:
+            raise BadInput("There is no batch to resume.")
+        return min(known, key=lambda receipt: receipt.cwd != str(Path.cwd()))
+    name = b.ID_PREFIX + (own.resume or "").removeprefix(b.ID_PREFIX)
+    if len(named := [receipt for receipt in known if receipt.id.startswith(name)]) == 1:
+        return named[0]
+    if own.team:
+        return Receipt(name, str(Path.cwd()), time.time(), team=True)
+    raise BadInput(f'No one batch is named "{own.resume}". For one that was started on another machine, add --team.')

@@ -1,0 +1,75 @@
+"""`dogged diff`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from pi_dogged.cli.journal_access import find_session, open_index, session_argument
+from pi_dogged.cli.options import json_option
+from pi_dogged.cli.output import BadInput, emit, warn
+from pi_dogged.domain.sanitize.plain import only_colours
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
+from pi_dogged.domain.text.branches import is_merge_goal
+from pi_dogged.domain.text.restores import goal_list
+from pi_dogged.domain.text.units import shorten
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.worktree import pager
+from pi_dogged.infra.worktree.errors import printable
+from pi_dogged.infra.worktree.goal_diff import Diffs, NoDiffError, diffs_of
+from pi_dogged.projections.goals import goals
+
+
+@click.command("diff")
+@session_argument
+@click.option("--from", "old", type=click.IntRange(0), default=0, metavar="N", help="A checkpoint. 0 is the start.")
+@click.option("--to", "new", type=click.IntRange(0), metavar="N", help="A checkpoint.  [default: the end]")
+@click.option("--goal", type=click.IntRange(1), metavar="N", help="The session's Nth goal, not its last.")
+@click.option("--stat", is_flag=True, help="Only count the changed lines of each file.")
+@json_option
+def command(session: str | None, old: int, new: int | None, goal: int | None, stat: bool, as_json: bool) -> None:
+    """Show a goal's work, as a patch."""
+    with open_index() as index:
+        state = _with_goal(index.journal, index.state(find_session(index, session)), goal)
+    project = Path(state.host.project or state.host.cwd)
+    if session is None and not Path.cwd().is_relative_to(project):
+        warn(f"This folder has no session. The latest, {state.session}, worked in {project}.")
+    try:
+        with diffs_of(Home.find(), state) as diffs:
+            if as_json:
+                _emit(diffs, old, new)
+                return
+            folder, is_terminal = diffs.shadow.repository.root, sys.stdout.isatty()
+            options = ["--stat"] if stat else [] if is_terminal else ["--binary"]
+            patch = diffs.patch(old, new, *options, settings=pager.colour_settings(folder) if is_terminal else ())
+    except NoDiffError as error:
+        raise BadInput(str(error)) from None
+    if not patch:
+        warn("No file differs.")
+    elif is_terminal:
+        pager.page(folder, only_colours(printable(patch)))
+    else:
+        sys.stdout.buffer.write(os.fsencode(patch))
+
+
+def _with_goal(journal: Journal, state: State, number: int | None) -> State:
+    """A merge that went back to the model is a second goal in its session, and holds none of the work itself."""
+    is_merge = state.branch.goal and is_merge_goal(state.branch.goal.text)
+    if number is None and not is_merge:
+        return state
+    every = goals(journal.session_records(state.session))
+    if number is None and len(every) > 1:
+        warn(f"This is the goal's own work. --goal {len(every)} shows what the model changed for the merge.")
+    elif number and number > len(every):
+        choices = goal_list([shorten(goal.text, 40) for goal in every]) if every else ""
+        raise BadInput(f"There is no goal {number}. {choices}".strip())
+    return replace(state, branch=replace(state.branch, goal=every[(number or 1) - 1]))
+
+
+def _emit(diffs: Diffs, old: int, new: int | None) -> None:
+    for file in diffs.stats(old, new):
+        before = file.renamed_from and printable(file.renamed_from)
+        emit({"path": printable(file.path), "added": file.added, "removed": file.removed, "renamed_from": before})

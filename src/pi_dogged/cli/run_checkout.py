@@ -1,0 +1,53 @@
+"""What goals that work aside take from the user's checkout."""
+
+from pathlib import Path
+
+from pi_dogged.cli.output import BadInput, warn
+from pi_dogged.cli.run_discovery import with_found_checks
+from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.events.batch import Source
+from pi_dogged.domain.events.branch import Check
+from pi_dogged.domain.events.facts import SeedRead
+from pi_dogged.domain.structs import replace
+from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.domain.text.units import listing
+from pi_dogged.infra.branches import checkout
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.config.settings_files import load_seed
+from pi_dogged.infra.worktree.errors import printable
+from pi_dogged.runner.run import NO_CHECKS
+
+
+def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: bool = True) -> tuple[Source, Plan]:
+    """The plan's seed then holds all its checks and globs, and its arguments for Pi hold the trust."""
+    cwd = Path(plan.cwd)
+    try:
+        source = checkout.source_of(home, cwd)
+    except checkout.CheckoutError as error:
+        raise BadInput(str(error)) from None
+    trusted = checkout.trust(home, cwd, plan.pi_arguments)
+    seed = (None if trusted is False else load_seed(cwd, home, vouched=True)) or SeedRead()
+    if seed.broken:
+        raise BadInput("\n".join(seed.problems))
+    for problem in seed.problems:
+        warn(problem)
+    if needs_checks and not plan.checks and not seed.checks:
+        plan = with_found_checks(plan, home, settings)
+        seed = _with_found_setup(seed, cwd) if plan.checks else seed
+    checks = tuple(Check(name, command) for name, command in plan.checks.items()) or seed.checks
+    if needs_checks and not checks:
+        raise BadInput(NO_CHECKS)
+    if changed := checkout.uncommitted(source):
+        warn(f"The work starts from HEAD, without your uncommitted changes: {printable(listing(changed, 5))}")
+    protect, editable = (
+        tuple(dict.fromkeys(globs)) for globs in (seed.protect + plan.protect, seed.editable + plan.editable)
+    )
+    seed = replace(seed, checks=checks, protect=protect, editable=editable, problems=())
+    return source, replace(plan, checks={}, seed=seed, pi_arguments=checkout.with_trust(plan.pi_arguments, trusted))
+
+
+def _with_found_setup(seed: SeedRead, cwd: Path) -> SeedRead:
+    """Checks that were found need the dependencies that were found with them."""
+    from pi_dogged.infra.discovery.survey import find_checks
+
+    return replace(seed, setup=seed.setup or find_checks(cwd).setup)

@@ -1,0 +1,108 @@
+"""The options that `dogged run` and `dogged batch` share, and the plan that they make."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from pi_dogged.cli import run_flags
+from pi_dogged.cli.options import duration
+from pi_dogged.cli.output import BadInput
+from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.runner import ci, stored_plans
+
+_Command = TypeVar("_Command", bound=Callable[..., None])
+_OPTIONS = (
+    click.option("--check", "checks", multiple=True, metavar="NAME=COMMAND", help="Replaces any other checks."),
+    click.option("--protect", multiple=True, metavar="GLOB", help="Files that a pass may not have changed."),
+    click.option("--editable", multiple=True, metavar="GLOB", help="Tests that the goal is meant to change."),
+    click.option("--review", is_flag=True, help="Have every pass reviewed, not only one in doubt."),
+    click.option("--baseline", is_flag=True, help="Run every check at the start, not only the tests."),
+    click.option("--allow-failing", is_flag=True, help="Tests that fail at the start may go on failing."),
+    click.option("--max-iterations", metavar="N"),
+    click.option("--max-tokens", metavar="N"),
+    click.option("--max-cost", metavar="USD"),
+    click.option("--max-time", callback=duration, metavar="TIME", help="Such as 8h."),
+    click.option("--stall", callback=duration, metavar="TIME", help="Abort after this much silence.  [default: 30m]"),
+    click.option("--tool-timeout", callback=duration, metavar="TIME", help="Interrupt a tool call that takes longer."),
+    click.option(
+        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any setting, such as parallel=true."
+    ),
+    click.option("--junit", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write JUnit XML."),
+)
+
+
+class PassingOn(click.Command):
+    """Keeps what follows `--` apart, or an option of Pi's would be taken for a GOAL that was left out."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:end])
+        ctx.params["pi_arguments"] = args[end + 1 :]
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- PI ARGUMENTS]"]
+
+
+def run_options(command: _Command) -> _Command:
+    """The command takes them as keyword arguments, for `RunFlags`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True)
+class RunFlags:
+    checks: tuple[str, ...]
+    protect: tuple[str, ...]
+    editable: tuple[str, ...]
+    review: bool
+    baseline: bool
+    allow_failing: bool
+    max_iterations: str | None
+    max_tokens: str | None
+    max_cost: str | None
+    max_time: float | None
+    stall: float | None
+    tool_timeout: float | None
+    assignments: tuple[str, ...]
+    junit: Path | None
+    pi_arguments: list[str]
+
+    def plan(self, goal: str | None) -> Plan:
+        """Also follows Pi into another agent folder, so call it before looking for our own."""
+        try:
+            if self.junit:
+                ci.make_room_for(self.junit)
+        except OSError as error:
+            raise BadInput(f"--junit {self.junit}: {error.strerror}") from None
+        settings = {
+            "--review": ("review", "always" if self.review else None),
+            "--baseline": ("baseline", "true" if self.baseline else None),
+            "--allow-failing": ("allowFailing", "true" if self.allow_failing else None),
+            "--max-iterations": ("maxIterations", self.max_iterations),
+            "--max-tokens": ("maxTokens", self.max_tokens),
+            "--max-cost": ("maxCostUsd", self.max_cost),
+            "--max-time": ("maxDurationMs", run_flags.milliseconds(self.max_time)),
+            "--tool-timeout": ("toolTimeoutMs", run_flags.milliseconds(self.tool_timeout)),
+        }
+        plan = Plan(
+            goal=None if goal is None else run_flags.valid("goal start", "GOAL", text=goal.strip()),
+            checks=run_flags.checks_from(self.checks),
+            protect=tuple(
+                dict.fromkeys(run_flags.valid("gauntlet protect", "--protect", text=g) for g in self.protect)
+            ),
+            editable=tuple(
+                dict.fromkeys(run_flags.valid("gauntlet editable", "--editable", text=g) for g in self.editable)
+            ),
+            settings=run_flags.settings_from(settings, self.assignments),
+            stall_s=self.stall or Plan().stall_s,
+            pi_arguments=run_flags.pi_arguments_from(self.pi_arguments),
+            cwd=str(Path.cwd()),
+        )
+        os.environ.update(stored_plans.variables(plan))
+        return plan

@@ -1,0 +1,145 @@
+"""Threads for whatever takes time, so that the feeder's loop always answers at once."""
+
+import threading
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Fact
+from pi_dogged.domain.events.branch import Goal, Result
+from pi_dogged.domain.outputs import jobs as j
+from pi_dogged.domain.rules.baseline import is_excused
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
+from pi_dogged.feeder import evidence_jobs
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.originals import rejections
+from pi_dogged.infra.process.check_runner import run_check
+from pi_dogged.infra.process.notify_command import notify
+from pi_dogged.infra.process.reaper import Reaper
+from pi_dogged.infra.process.shell import Cancellation
+from pi_dogged.infra.team.access import sync_in_background
+from pi_dogged.infra.worktree import jobs as file_jobs
+
+
+class JobRunner:
+    """`deliver` gets each job, or None for work that no state calls for, with its outcome."""
+
+    def __init__(self, home: Home, stream: str, deliver: Callable[[j.Job | None, Fact | Exception], None]) -> None:
+        self._home, self._stream, self._deliver = home, stream, deliver
+        self._reaper = Reaper()
+        self._started: dict[j.Job, Cancellation] = {}
+        self._swapping: threading.Thread | None = None
+        self._threads: list[threading.Thread] = []
+
+    @property
+    def is_idle(self) -> bool:
+        return not any(thread.is_alive() for thread in self._threads)
+
+    def start_shells(self, wanted: list[j.Job], state: State) -> None:
+        """A check's shell may read its profile before the check is journaled. Its command waits for `run_only`."""
+        for job in wanted:
+            if isinstance(job, j.RunCheck) and job not in self._started:
+                self._start(job, state, Cancellation(held=True))
+
+    def cancel_all_but(self, wanted: list[j.Job]) -> None:
+        """Returns only when the model's own files are in place: Pi may be let go next."""
+        for job in self._started.keys() - wanted:
+            self._started.pop(job).request()
+            if isinstance(job, j.RunOriginals) and self._swapping:
+                self._swapping.join()
+
+    def run_only(self, wanted: list[j.Job], state: State) -> None:
+        self.cancel_all_but(wanted)
+        for job in wanted:
+            if job not in self._started:
+                self._start(job, state, Cancellation())
+            self._started[job].go.set()
+
+    def remember_rejections(self, state: State) -> None:
+        rejections.remember(self._home, state)
+
+    def announce_ending(self, state: State, earlier: Mapping[int, Goal]) -> None:
+        if state.settings.notify_command:
+            self._spawn(None, partial(notify, state, earlier, self._reaper))
+        sync_in_background(self._home)
+
+    def finish(self, state: State) -> None:
+        """Cancel the jobs, note how the files are left, and wait for every thread."""
+        self.cancel_all_but([])
+        if leaving := j.leaving(state):
+            self._spawn(None, partial(self._work, leaving, state, Cancellation()))
+        for thread in self._threads:
+            thread.join()
+        self._reaper.close()
+
+    def _start(self, job: j.Job, state: State, cancellation: Cancellation) -> None:
+        self._started[job] = cancellation
+        self._spawn(job, partial(self._work, job, state, cancellation))
+        if isinstance(job, j.RunOriginals):
+            self._swapping = self._threads[-1]
+
+    def _spawn(self, job: j.Job | None, work: Callable[[], Fact]) -> None:
+        def run() -> None:
+            try:
+                self._deliver(job, work())
+            except Exception as error:  # Nobody would hear of it on this thread, and Pi would wait for ever.
+                self._deliver(job, error)
+
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        self._threads.append(threading.Thread(target=run, daemon=True))
+        self._threads[-1].start()
+
+    def _work(self, job: j.Job, state: State, cancellation: Cancellation) -> Fact:
+        cwd = Path(state.host.cwd)
+        match job:
+            case j.Pin():
+                self._reaper.start()
+                return file_jobs.pin(job, cwd, self._home)
+            case j.Count():
+                return file_jobs.count(job, cwd)
+            case j.Compare():
+                return file_jobs.compare(job, cwd, self._home)
+            case j.PreviewRestore():
+                return file_jobs.preview_restore(job, cwd, self._home)
+            case j.Inspect():
+                inspected = file_jobs.inspect(job, cwd, self._home)
+                if not job.background:
+                    return inspected
+                from pi_dogged.infra.process.background_jobs import find_jobs  # psutil is slow to import.
+
+                return replace(inspected, background=find_jobs(state.session))
+            case j.AwaitBackground():
+                from pi_dogged.infra.process.background_jobs import await_change
+
+                def files_changed() -> bool:
+                    found = file_jobs.inspect(job.files, cwd, self._home)
+                    return (found.tree, found.other_files) != job.seen
+
+                return await_change(job, state.session, files_changed, cancellation)
+            case j.Restore():
+                return file_jobs.restore(job, cwd, self._home)
+            case j.RunCheck():
+                return f.CheckFinished(self._run_check(state, cancellation, job))
+            case j.RunBaseline():
+                return f.BaselineCheckFinished(self._run_check(state, cancellation, job.check))
+            case j.RecordOriginals():
+                return evidence_jobs.record(job, cwd, self._home)
+            case j.FindEdits():
+                return evidence_jobs.find_edits(state, self._home)
+            case j.RunOriginals():
+                run = partial(self._run_check, state, cancellation)
+                return evidence_jobs.run_originals(job, state, self._home, self._reaper, cancellation, run)
+
+    def _run_check(self, state: State, cancellation: Cancellation, job: j.RunCheck) -> Result:
+        result = run_check(
+            job,
+            cwd=Path(state.host.cwd),
+            timeout_ms=job.timeout_ms or state.settings.check_timeout_ms,
+            log_path=self._home.check_log(self._stream, job.gauntlet_run, job.attempt, job.name),
+            reaper=self._reaper,
+            cancellation=cancellation.for_next_command(),
+            store=self._home.store(job.tests.store) if job.tests else None,
+        )
+        return replace(result, excused=job.allow_failing and is_excused(result))

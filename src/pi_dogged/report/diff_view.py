@@ -1,0 +1,120 @@
+"""A goal's diffs for the page: masked, highlighted, and cut to a size that a browser shows at once."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+from pygments.lexers import get_lexer_for_filename
+from pygments.token import Comment, Keyword, Name, Number, String, is_token_subtype
+from pygments.util import ClassNotFound
+
+from pi_dogged.domain.rules import checkpoints
+from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.state.model import State
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.worktree.errors import printable
+from pi_dogged.infra.worktree.goal_diff import Diffs, FileStat, NoDiffError, diffs_of
+
+_LINES_OF_GOAL = 2000
+_LINES_OF_ITERATIONS = 2000
+_LINES_OF_FILE = 400
+_LINE_LENGTH = 300
+_MOST_FILES = 100
+_MOST_ITERATIONS = 30
+_MASKED_CHARACTERS = 200_000
+_STYLES = ((Comment, "c"), (String, "s"), (Number, "n"), (Keyword, "k"), (Name.Function, "f"), (Name.Class, "f"))
+_KINDS = {"+": "added", "-": "removed"}
+
+
+class Line(Struct, frozen=True):
+    kind: str
+    parts: list[tuple[str, str]]  # Each with its style.
+
+
+class FileView(Struct, frozen=True):
+    stat: FileStat
+    lines: list[Line]
+    cut: int
+
+
+class DiffView(Struct, frozen=True):
+    old: int
+    new: int | None
+    stats: list[FileStat]
+    files: list[FileView]
+
+    @property
+    def added(self) -> int:
+        return sum(stat.added or 0 for stat in self.stats)
+
+    @property
+    def removed(self) -> int:
+        return sum(stat.removed or 0 for stat in self.stats)
+
+
+class GoalDiffs(Struct, frozen=True):
+    whole: DiffView | None = None
+    iterations: list[DiffView] = []
+    problem: str = ""
+
+
+def goal_diffs(home: Home, state: State) -> GoalDiffs:
+    try:
+        with diffs_of(home, state) as diffs:
+            numbers = list(checkpoints.trees(diffs.goal))
+            ends = [*numbers[1:], *([] if checkpoints.final_tree(diffs.goal) else [None])]
+            steps = list(zip(numbers, ends, strict=False))[-_MOST_ITERATIONS:]
+            room = _LINES_OF_ITERATIONS // max(1, len(steps))
+            iterations = [_view(diffs, old, new, room) for old, new in steps] if len(steps) > 1 else []
+            return GoalDiffs(_view(diffs, 0, None, _LINES_OF_GOAL), iterations)
+    except NoDiffError as error:
+        return GoalDiffs(problem=str(error))
+
+
+def whole_diff(home: Home, state: State, lines: int) -> DiffView | None:
+    with suppress(NoDiffError), diffs_of(home, state) as diffs:
+        return _view(diffs, 0, None, lines)
+    return None
+
+
+def _view(diffs: Diffs, old: int, new: int | None, room: int) -> DiffView:
+    stats, files = diffs.stats(old, new), []
+    patches: dict[str, str] = {}  # By heading, which git gives twice for a file that changed its kind.
+    for patch in re.split(r"^diff --git ", diffs.patch(old, new), flags=re.MULTILINE)[1:]:
+        heading, _, rest = patch.partition("\n")
+        patches[heading] = patches.get(heading, "") + "".join(rest.partition("\n@@")[1:]).lstrip("\n")
+    for stat, hunks in zip(stats[:_MOST_FILES], patches.values(), strict=False):
+        shown = _masked(hunks)[: min(room, _LINES_OF_FILE)] if room else []
+        files.append(FileView(stat, list(_lines(stat.path, shown)), max(0, hunks.count("\n") - len(shown))))
+        room -= len(shown)
+    return DiffView(old, new, stats, files)
+
+
+def _masked(hunks: str) -> list[str]:
+    """A hunk may show only some lines of a private key, so they are known by their own shape too."""
+    text = mask(printable(hunks[:_MASKED_CHARACTERS]))
+    lines = re.sub(r"(?m)^([-+ ])[A-Za-z0-9+/]{60,}={0,2}\r?$", r"\1[masked]", text).split("\n")[:-1]
+    return [line[:_LINE_LENGTH].replace("\r", "") + "…" * (len(line) > _LINE_LENGTH) for line in lines]
+
+
+def _lines(path: str, lines: Sequence[str]) -> Iterator[Line]:
+    for hunk in re.split(r"(?m)^(?=@@)", "\n".join(lines))[1:]:
+        heading, *body = hunk.rstrip("\n").split("\n")
+        yield Line("hunk", [("", heading)])
+        for line, parts in zip(body, _highlighted(path, [line[1:] for line in body]), strict=False):
+            yield Line(_KINDS.get(line[:1], "same"), [("sign", line[:1]), *parts])
+
+
+def _highlighted(path: str, code: list[str]) -> list[list[tuple[str, str]]]:
+    try:
+        lexer = get_lexer_for_filename(path, stripnl=False)
+    except ClassNotFound:
+        return [[("", line)] for line in code]
+    lines: list[list[tuple[str, str]]] = [[]]
+    for token, text in lexer.get_tokens("\n".join(code) + "\n"):
+        style = next((name for kind, name in _STYLES if is_token_subtype(token, kind)), "")
+        first, *rest = text.split("\n")
+        lines[-1].append((style, first))
+        lines += ([(style, part)] for part in rest)
+    return lines

@@ -1,0 +1,44 @@
+"""The templates that every page is made from, with their filters."""
+
+from zlib import crc32
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from pi_dogged import __version__
+from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.text import checks, status, units
+from pi_dogged.report import charts, clock, grid_view
+
+_FILTERS = (
+    *(units.count, units.dollars, units.duration, units.shorten, checks.exit_text, checks.changed_files),
+    *(mask, charts.compact, clock.clock, clock.day, clock.when),
+)
+
+
+def environment(*more_packages: str) -> Environment:
+    made = Environment(
+        loader=ChoiceLoader([PackageLoader(package, "") for package in ("pi_dogged.report", *more_packages)]),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.filters |= {each.__name__: each for each in _FILTERS}
+    made.filters["percent"] = lambda share: f"{round(share, 2):g}%"
+    made.filters["digest"] = lambda text: f"{crc32(ascii(text).encode()):x}"
+    made.globals.update(
+        version=__version__,
+        period=clock.period,
+        wait_line=status.wait_line,
+        LOOKS=grid_view.LOOKS,
+        MARKERS=charts.MARKERS,
+    )
+    return made
+
+
+def _as_text(value: object) -> object:
+    """Escaping stops markup. This stops escape codes, and the characters that reorder text."""
+    return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value

@@ -1,0 +1,172 @@
+"""How a run went: for its closing summary, and for CI."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events.branch import Goal
+from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.pi_session.conversation import ended_on_question
+from pi_dogged.domain.rules import budget
+from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
+from pi_dogged.domain.supervision.plan import is_proven
+from pi_dogged.domain.text.checks import changed_files
+from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.status import spend
+from pi_dogged.domain.text.units import count, duration, ending_of
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.journal.database import JournalError
+from pi_dogged.infra.journal.earlier_goals import goals_before
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.pi.conversation import last_words
+from pi_dogged.infra.worktree.errors import WorkTreeError
+from pi_dogged.infra.worktree.goal_diff import NoDiffError, diffs_of
+from pi_dogged.infra.worktree.snapshots import changes_since
+from pi_dogged.projections import summary
+from pi_dogged.projections.outcome import outcome
+from pi_dogged.runner.supervisor import Supervised
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    state: State
+    failure: str | None
+    files: list[Change] | None  # None where git cannot tell.
+    errors: int
+    seconds_lost: float
+    interruptions: int
+    cancelled: str | None = None
+    refusal: str | None = None  # Why a goal was not resumed.
+    variables: dict[str, str] = field(default_factory=dict)  # That the next command needs.
+    lines: tuple[int, int] | None = None  # Added, and removed.
+    last_words: str = ""
+    earlier: dict[int, Goal] = field(default_factory=dict)
+    worktree: str | None = None
+    branch: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        if self.failure:
+            return FAILED_EXIT_CODE
+        if self.cancelled:
+            return EXIT_CODES["paused"]
+        if self.state.status == "passed" and not is_proven(self.state):
+            return FAILED_EXIT_CODE
+        return EXIT_CODES.get(self.state.status, FAILED_EXIT_CODE)
+
+    @property
+    def headline(self) -> str:
+        goal = self.state.branch.goal
+        if self.failure:
+            return f"failed: {self.failure.splitlines()[0]}"
+        if self.cancelled:
+            return f"paused before the work began: {self.cancelled}"
+        return f"{self.state.status}: {goal.reason}" if goal else "the goal was never started"
+
+    @property
+    def next_command(self) -> str:
+        settings = [f"{name}={shlex.quote(value)}" for name, value in self.variables.items()]
+        return " ".join([*settings, "dogged", *self._next_arguments()])
+
+    def _next_arguments(self) -> list[str]:
+        session, goal = shlex.quote(self.state.session), self.state.branch.goal
+        if not self.exit_code:
+            return ["report", session, "-o", "report.html"]
+        if self.exit_code == EXIT_CODES["stuck"] and not self.asks_question:
+            return ["audit", session]
+        answer = ['--say "YOUR ANSWER"'] if self.asks_question else []
+        return ["run", "--resume", session, *(_raised_limits(goal, self.state.settings) if goal else ()), *answer]
+
+    @property
+    def asks_question(self) -> bool:
+        return ended_on_question(self.state, self.last_words)
+
+    @property
+    def warning(self) -> str | None:
+        return f"Error: {self.failure}" if self.failure else self.refusal
+
+    @property
+    def evidence(self) -> str:
+        return evidence_line(self.state) or ("exit codes alone" if self.state.status == "passed" else "")
+
+    def rows(self) -> list[tuple[str, str]]:
+        goal = self.state.branch.goal
+        if not goal:
+            return [("Outcome", self.headline), *([("Next", self.next_command)] if self.cancelled else [])]
+        files = "unknown outside git" if self.files is None else changed_files(self.files, 10) or "none"
+        outages = f"{duration(self.seconds_lost)} lost to {count(self.errors, 'provider error')}"
+        rows = [
+            ("Outcome", self.headline),
+            ("Evidence", self.evidence),
+            ("Branch", self.branch or ""),
+            ("Worktree", "" if self.branch else self.worktree or ""),
+            ("Iterations", f"{goal.iteration} of {self.state.settings.max_iterations}"),
+            ("Files changed", files),
+            ("Lines", "{:,} added, {:,} removed".format(*self.lines) if self.lines and self.files else ""),
+            ("Tests changed", changed_files(goal.tests_changed, 10)),
+            ("Outages", outages if self.errors else "none"),
+            ("Interruptions", str(self.interruptions or "")),
+            ("Spend", spend(self.state, goal)),
+            ("Question" if self.asks_question else "Last words", ending_of(self.last_words, 600)),
+            ("Next", self.next_command),
+        ]
+        return [row for row in rows if row[1]]
+
+    def as_json(self) -> dict[str, object]:
+        return outcome(self.state, self.earlier) | {
+            "exit_code": self.exit_code,
+            "failure": self.failure,
+            "files_changed": None if self.files is None else [change.path for change in self.files],
+            "lines_added": self.lines and self.lines[0],
+            "lines_removed": self.lines and self.lines[1],
+            "last_words": self.last_words or None,
+            "branch": self.branch,
+            "lost_s": self.seconds_lost,
+            "interruptions": self.interruptions,
+            "next": self.next_command,
+        }
+
+
+def outcome_of(journal: Journal, home: Home, ended: Supervised, variables: dict[str, str]) -> RunOutcome:
+    """Covers the whole goal, across resumes."""
+    state = ended.state
+    goal, files = state.branch.goal, None
+    if goal and goal.starting_files and goal.starting_files.tree:
+        with suppress(WorkTreeError, OSError):
+            files = changes_since(Path(state.host.cwd), home.store(goal.id), goal.starting_files.tree)
+    totals, interruptions, earlier = summary.Summary(state.session), 0, {}
+    with suppress(JournalError):  # The run has failed for it already, and still owes its summary.
+        earlier = goals_before(journal, state)
+        for record in journal.session_records(state.session):
+            if goal and isinstance(record.event, d.GoalStarted) and record.event.id == goal.id:
+                totals, interruptions = summary.Summary(state.session), 0
+            summary.add(totals, record)
+            interruptions += isinstance(record.event, d.WorkInterrupted)
+    errors = sum(tally.errors for tally in totals.errors.values())
+    lost = summary.as_of(totals, state.time).seconds_lost
+    lines = _changed_lines(home, state) if files else None if files is None else (0, 0)
+    ending = ended.cancelled, ended.refusal, variables, lines, last_words(state), earlier
+    return RunOutcome(state, ended.failure, files, errors, lost, interruptions, *ending)
+
+
+def _changed_lines(home: Home, state: State) -> tuple[int, int] | None:
+    with suppress(NoDiffError), diffs_of(home, state) as diffs:
+        stats = diffs.stats(0, None)
+        return sum(file.added or 0 for file in stats), sum(file.removed or 0 for file in stats)
+    return None
+
+
+def _raised_limits(goal: Goal, settings: Settings) -> Iterator[str]:
+    """Twice what was used, for each limit that is spent."""
+    if goal.status in ("exhausted", "over_budget") and goal.iteration >= settings.max_iterations:
+        yield f"--max-iterations {2 * goal.iteration}"
+    if budget.over_tokens(goal, settings):
+        yield f"--max-tokens {2 * goal.tokens}"
+    if budget.over_cost(goal, settings):
+        yield f"--max-cost {2 * goal.cost:g}"
+    if budget.over_time(goal, settings):
+        yield f"--max-time {max(2 * goal.seconds, 1):.0f}s"

@@ -1,0 +1,1 @@
+"""`dogged serve`: the live page."""

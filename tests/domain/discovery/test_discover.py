@@ -1,0 +1,113 @@
+import json
+
+import pytest
+
+from pi_dogged.domain.config.test_commands import ends_with_tests
+from pi_dogged.domain.discovery.discover import discover
+from pi_dogged.domain.discovery.later_steps import has_later_steps
+from pi_dogged.domain.discovery.project import Project
+from pi_dogged.domain.inputs.seed import read_seed
+from pi_dogged.domain.test_results.reading import usual_junit
+
+EXTRA = '[project]\nname = "a"\n[project.optional-dependencies]\ntest = ["pytest"]\n'
+PLACEHOLDER = 'echo "Error: no test specified" && exit 1'
+
+
+def found(files, programs="python3 uv poetry"):
+    return discover(Project(frozenset(files), files, frozenset(programs.split())))
+
+
+def commands(files):
+    return {candidate.name: candidate.command for candidate in found(files).candidates}
+
+
+def package(*others, **scripts):
+    return {"package.json": json.dumps({"scripts": scripts, "dependencies": {"a": "1"}}), **dict.fromkeys(others, "")}
+
+
+@pytest.mark.parametrize(
+    ("files", "tests", "setup"),
+    [
+        (
+            {"pyproject.toml": EXTRA, "uv.lock": "", "test_a.py": ""},
+            "uv run --extra test python -m pytest",
+            "uv sync --extra test",
+        ),
+        ({"poetry.lock": "", "pytest.ini": ""}, "poetry run python -m pytest", "poetry install"),
+        (
+            {"pyproject.toml": EXTRA, ".venv/bin/python": "", "tests/test_a.py": ""},
+            ".venv/bin/python -m pytest",
+            "python3 -m venv .venv && .venv/bin/python -m pip install -e '.[test]'",
+        ),
+        ({"tests/test_a.py": ""}, "python3 -m unittest discover -s tests", None),
+        (package("package-lock.json", test="jest -w 2 --watchAll=false"), "npm test", "npm ci"),
+        (package("pnpm-lock.yaml", test="vitest"), "CI=true pnpm test", "pnpm install"),
+        (package("yarn.lock", test="mocha -w", **{"test:ci": "mocha"}), "yarn run test:ci", "yarn install"),
+        (package("bun.lock", test="jest"), "bun run test", "bun install"),
+        (package(test="jest --watchAll"), "npx --no-install jest", "npm install"),
+        (package(test="node --test --watch"), "node --test", "npm install"),
+        ({"Cargo.toml": "[workspace]"}, "cargo test --workspace --no-fail-fast", None),
+        ({"go.mod": ""}, "go test ./...", None),
+        ({"pom.xml": "", "mvnw": ""}, "./mvnw -B test", None),
+        ({"build.gradle.kts": ""}, "gradle cleanTest test", None),
+        ({"Makefile": ".PHONY: test\r\ntest: build\r\n\t@echo hi\r\n\tgo test\r\n", "go.mod": ""}, "make test", None),
+        ({"justfile": "test *args:\n    pytest {{args}}\n"}, "just test", None),
+    ],
+)
+def test_each_toolchain_gives_its_test_command(files, tests, setup):
+    assert (commands(files)["tests"], found(files).setup) == (tests, setup)
+    assert ends_with_tests(tests)
+    assert bool(usual_junit(tests)) == ("mvn" in tests or "gradle" in tests)
+
+
+@pytest.mark.parametrize(
+    ("files", "note"),
+    [
+        (package(test=PLACEHOLDER), "placeholder"),
+        (package(test="nodemon --exec mocha"), "watches"),
+        (package(test="npm run test:watch"), "watches"),
+        (package(lint="eslint --fix ."), "rewrites"),
+        ({"Makefile": "test:\n\tcargo watch -x test\n"}, "watches"),
+        ({"package.json": "{"}, "package.json cannot be read"),
+        ({"pyproject.toml": "["}, "pyproject.toml cannot be read"),
+        ({"Makefile": "test := 1\n", "justfile": "test name:\n  pytest\n", "README.md": ""}, ""),
+    ],
+)
+def test_what_cannot_be_a_check_is_left_out(files, note):
+    assert commands(files) == {}
+    assert note in " ".join(found(files).notes)
+
+
+def test_each_language_gets_checks_of_its_own():
+    python = {"pyproject.toml": "[tool.pytest.ini_options]\n[tool.ruff.lint]\n[tool.mypy]\n\nfiles = 'a'\n"}
+    assert commands(python | package(test="jest", typecheck="tsc")) == {
+        "tests-python": "python3 -m pytest",
+        "tests-node": "npm test",
+        "lint": "python3 -m ruff check .",
+        "types-python": "python3 -m mypy",
+        "types-node": "npm run typecheck",
+    }
+
+
+def test_a_seed_may_say_what_a_fresh_checkout_needs():
+    seed = read_seed("seed", {"setup": "npm ci", "copy": [".env"]}, vouched=True)
+    assert (seed.setup, seed.copy, seed.problems) == ("npm ci", (".env",), ())
+    for bad in ({"setup": 1}, {"setup": ""}, {"copy": ["../x"]}, {"copy": ".env"}):
+        assert read_seed("seed", bad, vouched=True).broken
+
+
+@pytest.mark.parametrize(
+    ("files", "command", "expected"),
+    [
+        (package(test="eslint . && jest"), "npm test", False),
+        (package(test="jest && eslint ."), "npm test", True),
+        (package(test="jest", posttest="eslint ."), "npm test", True),
+        (package(test="npm run test:all", **{"test:all": "jest a && jest b"}), "npm test", True),
+        (package(test="npm test"), "npm test", False),
+        ({"Makefile": "test: lint\n\tpytest \\\n\t  -q\n\t# That's all\n"}, "make test", False),
+        ({"Makefile": "test: test-a test-b\n"}, "make test", True),
+        ({"justfile": "test:\n  pytest\n  mypy\n"}, "just test", True),
+    ],
+)
+def test_steps_after_a_tasks_tests_are_noticed(files, command, expected):
+    assert has_later_steps(command, Project(frozenset(files), files)) == expected

@@ -1,0 +1,361 @@
+"""`dogged serve`, used in a real Chromium while real loops run."""
+
+import os
+import re
+import socket
+import threading
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from pi_dogged.demo.model import Step, call, fail, hang, say
+from pi_dogged.infra.journal.store import Journal
+from rig import sample_sessions
+from rig.batches import obedient
+from rig.fleet import Fleet
+from rig.postgres import Postgres
+from rig.sample_sessions import HOSTILE
+from rig.served import Served
+from rig.waiting import wait_until
+from rig.world import DOGGED, World
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    with World(tmp_path_factory.mktemp("samples"), [], install=False) as world:
+        with Journal(world.home.journal) as journal:
+            for make in (sample_sessions.night, sample_sessions.resumed, sample_sessions.hostile, sample_sessions.chat):
+                make(journal)
+        served = Served(world)
+        served.world = world
+        yield served
+        assert served.stop() == ""
+
+
+@pytest.fixture
+def visit(browser):
+    """Whatever the test does, the page may ask no other host, break no policy and raise no error."""
+    pages, trouble = [], []
+
+    def open_page(served, path="/", width=1200, scheme="light"):
+        page = browser.new_page(viewport={"width": width, "height": 700}, color_scheme=scheme)
+        page.on("request", lambda request: request.url.startswith(f"{served.origin}/") or trouble.append(request.url))
+        page.on("console", lambda said: "Failed to load resource" in said.text or trouble.append(said.text))
+        for kind in ("dialog", "pageerror"):
+            page.on(kind, lambda event: trouble.append(event))
+        page.goto(served.at(path))
+        expect(page.locator("#connection")).to_have_text("Live")
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert trouble == []
+
+
+def ask(served, path, method="GET", body=None, **headers):
+    headers = {"cookie": f"dogged-{served.port}={served.token}"} | headers
+    with closing(HTTPConnection("127.0.0.1", served.port)) as connection:
+        connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
+        response = connection.getresponse()
+        response.text = response.read().decode()
+        return response
+
+
+def press(page, button, answer):
+    page.get_by_role("button", name=button, exact=True).click()
+    expect(page.locator("#answer")).to_contain_text(answer)
+
+
+def test_a_goal_is_watched_and_steered_from_its_start_to_its_pass(make_world, visit):
+    world = make_world(
+        fail(429, "Rate limit reached. Try again in 50 minutes."),
+        hang(),
+        hang(),
+        call("bash", command="echo '<b>made</b>' > done"),
+        say("It is <i>built</i>."),
+    )
+    world.commit_all()
+    served = Served(world)
+    page = visit(served)
+    assert "dogged run" in page.inner_text(".start")
+    assert "token" not in page.url
+
+    check = (
+        f"built=seq 300; echo '<b>still</b> going'; until test -e {world.root}/go; do sleep 0.05; done; test -e done"
+    )
+    run = world.spawn(*DOGGED, "run", "Build it", "--check", check, "--max-cost", "5")
+    countdown = page.locator("#running .countdown")
+    expect(countdown).to_contain_text("m ")
+    expect(countdown).not_to_have_text(countdown.inner_text())
+    assert "$0.00 of $5.00" in page.inner_text("#running .gauges")
+    page.get_by_role("link", name="Build it").press("Enter")
+    press(page, "Skip the wait", "The wait is skipped.")
+    world.await_requests(2)
+    press(page, "Send", "a message cannot be empty")
+    page.fill("#message", "Use <tabs>")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#answer")).to_contain_text("The model gets the message")
+    expect(page.locator("#message")).to_have_value("")
+    press(page, "Pause", "The loop is paused.")
+    assert run.wait(30) == 7
+
+    page.fill("#message", "Go on")
+    press(page, "Resume", "The goal is resumed, with your message.")
+    world.await_requests(3)
+    assert all(text in "".join(world.requests[2].user_texts) for text in ("Use <tabs>", "The user says: Go on"))
+    for process in world.suspend():
+        with suppress(psutil.Error):
+            process.resume() if process.pid == served.process.pid else process.kill()
+    expect(page.locator("#controls")).to_contain_text("Its Pi is gone")
+    page.fill("#message", "Once more")
+    press(page, "Resume", "The goal is resumed, with your message.")
+    wait_until(lambda: "The user says: Once more" in str(world.requests[-1].user_texts), "the message")
+
+    log = page.locator(".log")
+    expect(log).to_contain_text("<b>still</b> going")
+    assert log.evaluate("log => log.scrollTop") > 0
+    log.evaluate("log => log.scrollTop = 30")
+    expect(page.locator(".doing")).not_to_have_text(page.inner_text(".doing"))
+    assert log.evaluate("log => log.scrollTop") == 30
+    expect(page.locator("#diff .added.line")).to_have_text("+<b>made</b>")
+    page.fill("#message", "half a thou")
+    (world.root / "go").touch()
+    expect(page.locator(".status")).to_have_text("Passed")
+    expect(page.locator(".grid button")).to_have_text(["✓"])
+    expect(page.locator("#message")).to_be_focused()
+    assert page.input_value("#message") == "half a thou"
+    assert page.inner_text(".words p") == "It is <i>built</i>."
+    assert served.stop() == ""
+
+
+def test_updates_and_a_restart_of_the_server_lose_nothing_of_the_reader_s(make_world, visit):
+    turns = threading.Semaphore(2)
+
+    def model(request):
+        turns.acquire()
+        return call("bash", command="seq 40 >> notes") if len(world.requests) % 2 else say()
+
+    world = make_world(model, model, model, model, model, model, hang())
+    world.commit_all()
+    world.spawn(*DOGGED, "run", "Take notes", "--check", "a=wc -l notes; false", "--check", "b=echo never; false")
+    session = world.await_event("continuation.sent") and world.records()[0].session
+    served = Served(world)
+    page = visit(served, f"/goal/{session}")
+    page.fill("#message", "half a thou")
+    page.click("#diff .file summary")
+    page.locator(".grid button").last.click()
+    top = "document.querySelector('#checks').getBoundingClientRect().top"
+    before = page.evaluate(top)
+    assert page.evaluate("scrollY") > 0
+
+    turns.release(2)
+    expect(page.locator(".grid button")).to_have_count(4)
+    assert served.stop() == ""
+    expect(page.locator("#problem")).to_contain_text("cannot be reached")
+    turns.release(2)
+    world.await_requests(7)
+    Served(world, port=served.port)
+    expect(page.locator(".grid button")).to_have_count(6)
+    expect(page.locator("#diff .step")).to_have_count(3)
+    expect(page.locator("#problem")).to_be_hidden()
+
+    assert page.inner_text(":popover-open pre") == "never"
+    assert page.input_value("#message") == "half a thou"
+    assert page.locator("#diff > .file").get_attribute("open") is None
+    assert page.evaluate(top) == pytest.approx(before, abs=2)
+    page.keyboard.press("Escape")
+    press(page, "Stop", "The loop is stopped.")
+    expect(page.locator(".status")).to_have_text("Stopped")
+
+
+def test_the_demo_s_night_has_a_question_a_review_a_wait_and_a_batch(make_world, visit, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    served = Served(make_world(env={"TMPDIR": str(scratch)}), "demo", "--serve")
+    page = visit(served)
+    page.get_by_role("link", name="Tidy the handbook").click(timeout=90_000)
+    expect(page.locator("#goal-3 .tag")).to_have_text(["after 1", "after 2"])
+    expect(page.locator("#goal-1")).to_contain_text("dogged/write-the-glossary, merged into night", timeout=90_000)
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("#needs li", has_text="Question")).to_contain_text("round up, or to the even cent?")
+    expect(page.locator("#needs li", has_text="Passed on review")).to_contain_text("pinned the old size")
+    expect(page.locator("#running li", has_text="slug")).to_contain_text(
+        re.compile(r"usage limit.*Tests passing0 of 1", re.S)
+    )
+    assert page.locator("h2").all_text_contents()[:2] == ["Needs a person", "Running"]
+    assert page.title() == "(2) dogged"
+
+    page.get_by_role("link", name="Raise the page size").click()
+    expect(page.locator("#evidence")).to_contain_text("ApprovedThe test pinned the old size")
+    page.go_back()
+    page.get_by_role("link", name="Round prices").click()
+    expect(page.locator("#evidence")).to_contain_text("Still failing 1test_prices")
+    page.fill("#message", "Up")
+    press(page, "Resume", "resumed")
+    expect(page.locator("#evidence")).to_contain_text("Fixed 1test_prices")
+
+    started = psutil.Process(served.process.pid).children(recursive=True)
+    served.stop()
+    assert list(scratch.glob("dogged-demo-*")) == []
+    wait_until(lambda: not any(map(psutil.Process.is_running, started)), "the end of the demo's processes")
+
+
+def test_a_batch_is_paused_and_resumed_and_the_team_may_only_look(make_world, visit):
+    world = make_world(lambda request: Step(delay_s=3600) if len(world.requests) == 1 else obedient(request))
+    world.commit_all()
+    plan = world.write("../plan.md", "# Tonight\n## Add a\ndo: touch a\ncheck: a=test -e a\n")
+    batch = world.spawn(*DOGGED, "batch", plan)
+    page = visit(Served(world))
+    page.get_by_role("link", name="Tonight").click()
+    expect(page.locator("#goal-1")).to_contain_text("waiting for the model")
+    world.await_requests(1)
+    expect(page.locator("#workers")).to_contain_text("Add a")
+    press(page, "Pause", "The batch is pausing.")
+    assert batch.wait(30) == 7
+
+    with Postgres() as postgres:
+        world.env["DOGGED_TEAM_URL"] = postgres.database().url
+        team = Served(world, "serve", "--team")
+        theirs = visit(team)
+        world.dogged("sync").check_returncode()
+        theirs.get_by_role("link", name="Tonight").click()
+        theirs.get_by_role("link", name="Add a").click()
+        expect(theirs.locator(".status")).to_have_text("Paused")
+        assert theirs.locator("textarea, .buttons button").count() == 0
+        refused = ask(team, theirs.url.removeprefix(team.origin), "POST", '{"action":"resume"}', origin=team.origin)
+        assert (refused.status, refused.text) == (403, "The team's page is read-only.")
+        press(page, "Resume", "The batch is resumed.")
+    expect(page.locator("#goal-1")).to_contain_text("dogged/add-a")
+    expect(theirs.locator("#problem")).to_contain_text("may be out of date")
+
+
+def test_the_teams_page_shows_workers_as_they_come_and_go(make_world, visit):
+    with Postgres() as postgres:
+        fleet = Fleet(make_world([Step(delay_s=3600)]), postgres.database().url)
+        fleet.world.run(*fleet.submit_command("# Tonight\n## Add a\ncheck: a=false\n", "--detach")).check_returncode()
+        page = visit(Served(fleet.world, "serve", "--team"))
+        page.get_by_role("link", name="Tonight").click()
+        expect(page.locator("#workers")).to_contain_text("No worker is running")
+        worker = fleet.start_worker()
+        expect(page.locator("#workers dd")).to_have_text("Add a")
+        expect(page.locator("#workers dt")).to_contain_text("1 job")
+        worker.terminate()
+        expect(page.locator("#workers")).to_contain_text("No worker is running")
+
+
+def test_filters_live_in_the_address_and_the_charts_follow_them(samples, visit):
+    page = visit(samples)
+    assert page.locator("#finished li").count() == 4
+    page.select_option("#filter-status", "passed")
+    expect(page.locator("#finished li")).to_have_count(1)
+    assert page.url == f"{samples.origin}/?status=passed"
+    assert page.inner_text("#spend .models").split() == ["acme/large", "9.19M", "tokens", "$18.83"]
+    assert [bar.get_attribute("title")[:5] for bar in page.locator(".bar i").all()] == ["1 Jun", "2 Jun"]
+    assert page.inner_text(".losses p").split() == ["acme", "2h", "54m"]
+    page.go_back()
+    expect(page.locator("#finished li")).to_have_count(4)
+    expect(page.locator("#filter-status")).to_have_value("")
+    assert visit(samples, "/?project=/srv/shop").locator("#finished li").count() == 3
+    assert "Nothing matches" in visit(samples, "/?since=12h").inner_text("main")
+    page = visit(samples, "/?rows=1")
+    page.click("#more")
+    expect(page.locator("#finished li")).to_have_count(4)
+
+
+def test_a_goal_s_page_and_its_report_say_the_same(samples, visit):
+    page = visit(samples, "/goal/night")
+    samples.world.dogged("report", "night", "-o", "night.html").check_returncode()
+    report = page.context.browser.new_page(viewport=page.viewport_size)
+    report.goto((samples.world.project / "night.html").as_uri())
+    for part in ("h1", ".figures", ".advice", "#timeline", "#checks", "#spend", "#story"):
+        assert page.inner_text(part) == report.inner_text(part)
+    report.close()
+
+
+def test_a_point_of_the_tree_is_picked_from_the_keyboard_and_shows_what_replay_does(samples, visit):
+    page = visit(samples, "/goal/resumed")
+    assert len({dot.get_attribute("cy") for dot in page.locator("#drawing circle").all()}) == 2
+    page.locator("#drawing .is-paused").first.press("Enter")
+    expect(page.locator("#picked .badge")).to_have_text("Paused")
+    replayed = samples.world.replay("resumed", "--at", page.url.partition("?at=")[2])
+    assert replayed["status"] == "paused"
+    assert f"Iteration\n{replayed['iteration']}\nSpend\n{replayed['tokens']:,} tokens" in page.inner_text("#picked")
+    expect(page.locator("#drawing .is-paused").first).to_be_focused()
+
+
+@pytest.mark.parametrize("path", ["/", "/goal/hostile", "/goal/night"])
+def test_hostile_text_stays_text_and_a_dark_phone_never_scrolls_sideways(samples, visit, path):
+    page = visit(samples, path, width=360, scheme="dark")
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.locator("main :is(img, script, iframe)").count() == 0
+    assert (HOSTILE in page.inner_text("main")) == (path != "/goal/night")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 19, 22)"
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "status"),
+    [
+        ("/", {}, 200),
+        ("/", {"cookie": ""}, 401),
+        ("/live.js?token=%C3%A9", {"cookie": "other=1"}, 401),
+        ("/", {"host": "localhost:1"}, 200),
+        ("/", {"host": "127.0.0.1.example"}, 403),
+        ("/", {"origin": "http://127.0.0.1:1"}, 403),
+        ("/", {"sec_fetch_site": "same-site", "sec_fetch_dest": "script"}, 403),
+        ("/", {"sec_fetch_site": "cross-site", "sec_fetch_dest": "document"}, 200),
+        ("/goal/nope", {}, 404),
+        ("/goal/..%2F%00%ff", {}, 404),
+        ("/goal/night?at=nope", {}, 404),
+        ("/batch/night", {}, 404),
+        ("/nope", {}, 404),
+        ("/?status=%3Cb%3E", {}, 400),
+        ("/?rows=0", {}, 400),
+    ],
+)
+def test_only_its_own_page_is_answered_and_a_bad_address_is_explained(samples, path, headers, status):
+    response = ask(samples, path, **headers)
+    assert response.status == status
+    assert "default-src 'none'; script-src 'self';" in response.headers["content-security-policy"]
+    assert ("Go to the overview" in response.text) == (status in (400, 404))
+    assert ("Move checkout" in response.text) == (status == 200)
+
+
+def test_a_button_works_only_from_its_own_page_and_says_why_nothing_came_of_it(samples):
+    def post(body='{"action": "stop"}', path="/goal/night", **headers):
+        response = ask(samples, path, "POST", body, **headers)
+        return response.status, response.text
+
+    assert post()[0] == post(origin="null")[0] == post(origin="http://127.0.0.1:1")[0] == 403
+    assert post(origin=samples.origin, cookie="")[0] == 401
+    assert post(origin=samples.origin) == (409, "No loop is live in session night.")
+    assert post('{"action": "explode"}', origin=samples.origin)[0] == 400
+    status, why = post('{"action": "resume"}', "/goal/hostile", origin=samples.origin)
+    assert (status, "no longer exists" in why or "too long" in why) == (409, True), why
+
+
+def test_it_keeps_to_loopback_and_its_token_to_its_owner(samples):
+    listening = [each for each in psutil.Process(samples.process.pid).net_connections() if each.status == "LISTEN"]
+    assert [tuple(each.laddr) for each in listening] == [("127.0.0.1", samples.port)]
+    assert samples.world.home.page_token.stat().st_mode & 0o077 == 0
+    assert "HttpOnly" in ask(samples, f"/?token={samples.token}", cookie="").headers["set-cookie"]
+
+
+def test_a_port_in_use_is_one_line_and_the_address_is_opened(make_world):
+    world = make_world()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = world.dogged("serve", "--port", port)
+    assert (done.returncode, done.stderr) == (1, f"Error: Port {port} is in use. Name another with --port.\n")
+
+    opener = world.write("opener", '#!/bin/sh\necho "$1" > opening; mv opening opened\n')
+    opener.chmod(0o755)
+    server = world.spawn(*DOGGED, "serve", "--port", 0, env=world.env | {"BROWSER": os.fspath(opener)})
+    wait_until((world.project / "opened").exists, "the browser")
+    assert server.stdout.readline() == f"The live page is at {(world.project / 'opened').read_text()}"
