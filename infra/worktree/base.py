@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -42,8 +41,3 @@ def checksum(index: Path) -> bytes:
 def require_index(base: Base, index: Path) -> None:
     if checksum(index) != base.index:
         raise WorkTreeError("another snapshot has replaced the index")
-
-
-@lru_cache(maxsize=2)  # A base's two lists, which every look needs.
-def paths_in(packed: bytes) -> frozenset[str]:
-    return frozenset(os.fsdecode(packed).split("\0")[:-1])

@@ -22,6 +22,13 @@ class Git:
     timeout: float = TIMEOUT_SECONDS
 
     def run(self, *arguments: str, stdin: str = "", may_find_nothing: bool = False, may_complain: bool = True) -> str:
+        return os.fsdecode(
+            self.output(*arguments, stdin=stdin, may_find_nothing=may_find_nothing, may_complain=may_complain)
+        )
+
+    def output(
+        self, *arguments: str, stdin: str = "", may_find_nothing: bool = False, may_complain: bool = True
+    ) -> bytes:
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -44,7 +51,7 @@ class Git:
             raise WorkTreeError(f"git {arguments[0]} took over {self.timeout:g} seconds") from error
         if done.returncode not in (0, int(may_find_nothing)) or (done.stderr and not may_complain):
             raise WorkTreeError(f"git {arguments[0]} failed: {_cause(done)}")
-        return os.fsdecode(done.stdout)
+        return done.stdout
 
     def records(self, command: str, *arguments: str) -> list[str]:
         return self.run(command, "-z", *arguments).split("\0")[:-1]

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from pi_dogged.infra.worktree.errors import WorkTreeError
 from pi_dogged.infra.worktree.git import Git
-from pi_dogged.infra.worktree.names import names_in
+from pi_dogged.infra.worktree.names import Names, names_in
+from pi_dogged.infra.worktree.packed_names import differences
 
 MAX_FILES = 300_000
 
@@ -26,20 +27,24 @@ class ListedFile(NamedTuple):
 class Listing(NamedTuple):
     unread: list[ListedFile]  # Regular files and symlinks that are new, or may have changed.
     gone: set[str]
+    outdated: set[str]  # The known ones among both.
 
 
-def list_files(root: Path, names: Set[str], store: str | None, known: Set[str], stale: Set[str]) -> Listing:
-    """How `names` differ from the `known` files, of which the `stale` may have changed. `store` is left out."""
+def list_files(root: Path, now: Names, store: str | None, known: bytes = b"", stale: Set[str] = frozenset()) -> Listing:
+    """How the files differ from the packed `known` ones, of which the `stale` may have changed. `store` is left out."""
+    not_tracked, newly_tracked = differences(known, now.tracked)
+    # What is tracked, known and not stale needs no look, and is only counted.
+    unsure, tracked = not_tracked | stale, newly_tracked | (stale - not_tracked)
     is_real_folder = _real_folder_test(root)
     unread: dict[str, ListedFile] = {}
-    gone, opened, count = {*stale, *(known - names)}, set[str](), 0
-    pending = [names]
+    gone, opened, count = {*unsure}, set[str](), now.tracked.count(b"\0") - len(tracked)
+    pending = [tracked | now.untracked]
     while pending:
         names = pending.pop()
         if (count := count + len(names)) > MAX_FILES:
             raise WorkTreeError(f"the work tree is too large for a snapshot: it has over {MAX_FILES:,} files")
-        gone -= (gone & names) - stale
-        for name in (*(names - known), *(names & stale)):
+        gone -= names - stale
+        for name in (*(names - unsure), *(names & stale)):
             path = name.removesuffix("/")
             if (store and f"{path}/".startswith(f"{store}/")) or not is_real_folder(path.rpartition("/")[0]):
                 continue
@@ -52,13 +57,13 @@ def list_files(root: Path, names: Set[str], store: str | None, known: Set[str], 
             elif stat.S_ISDIR(status.st_mode) and path not in opened and path.rpartition("/")[2] != ".":
                 opened.add(path)
                 pending.append(_names_under(root, path))
-    return Listing(list(unread.values()), gone - unread.keys())
+    return Listing(list(unread.values()), gone - unread.keys(), gone | (unsure & unread.keys()))
 
 
 def _names_under(root: Path, path: str) -> set[str]:
     folder = root / path
     if os.path.lexists(folder / ".git"):  # Git would record only its commit, and miss every edit inside.
-        return {f"{path}/{name}" for name in names_in(folder).kept}
+        return {f"{path}/{name}" for name in names_in(folder).all()}
     if not any(folder.iterdir()):
         return set()
     # Git looks into a former submodule only when there is no index to call it one.

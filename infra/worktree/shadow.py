@@ -25,7 +25,8 @@ from pi_dogged.infra.worktree.errors import WorkTreeError
 from pi_dogged.infra.worktree.git import Git, Repository
 from pi_dogged.infra.worktree.grafting import Grafter, can_graft
 from pi_dogged.infra.worktree.listing import ListedFile, list_files
-from pi_dogged.infra.worktree.names import names_in
+from pi_dogged.infra.worktree.names import Names, names_in
+from pi_dogged.infra.worktree.packed_names import pack, unpack
 from pi_dogged.infra.worktree.sizing import Size, size_with
 
 _CLOCK_GRAIN_SECONDS = 2
@@ -80,37 +81,37 @@ class Shadow:
     def _index(self) -> Path:
         return self.git_dir / "index"
 
-    def _names(self) -> frozenset[str]:
-        kept, self.ignored_folders[:] = names_in(self.git.folder)
-        return kept
+    def _names(self) -> Names:
+        names = names_in(self.git.folder)
+        self.ignored_folders[:] = names.ignored_folders
+        return names
 
     def _every_file(self) -> list[ListedFile]:
         root = self.git.folder
-        return list_files(root, self._names(), path_within(root, self.store), set(), set()).unread
+        return list_files(root, self._names(), path_within(root, self.store)).unread
 
     def _write_changes(self, base: Base) -> str:
         began, root = time.time(), self.git.folder
         with beside(self._names) as names, beside(lambda: self._stale(base)) as stale:
             history.require(base.owned, self.git)
-            known = bases.paths_in(base.paths)
-            changes = list_files(root, names(), path_within(root, self.store), known, stale())
+            changes = list_files(root, names(), path_within(root, self.store), base.paths, stale())
         size = size_with(base.size, changes.unread, self._every_file, self.git, self.repository)
         if can_graft(changes):
             return Grafter(self.git, self.store / "objects", self.repository.object_format).graft(base.tree, changes)
         shutil.copy2(self.store / "index", self._index)
         bases.require_index(base, self._index)
-        outdated = known & changes.gone.union(file.path for file in changes.unread)
-        self.git.feed("update-index", "--force-remove", paths=sorted(outdated, reverse=True))  # Quickest from the end.
+        outdated = sorted(changes.outdated, reverse=True)  # Git is quickest from the end.
+        self.git.feed("update-index", "--force-remove", paths=outdated)
         return self._write_base(changes.unread, size, began)
 
-    def _stale(self, base: Base) -> frozenset[str]:
+    def _stale(self, base: Base) -> set[str]:
         """The files whose times, size or inode are not as the index has them."""
         git = Git(self.git.folder, {**self.git.variables, "GIT_INDEX_FILE": str(self.store / "index")})
         bases.require_index(base, self.store / "index")
         # With a file that it cannot look at, git complains and carries on.
-        found = git.run("diff-files", "-z", "--name-only", may_complain=False).split("\0")[:-1]
+        found = git.output("diff-files", "-z", "--name-only", may_complain=False)
         bases.require_index(base, self.store / "index")
-        return bases.paths_in(base.unsettled).union(found)
+        return unpack(base.unsettled + found)
 
     def _write_base(self, unread: list[ListedFile], size: Size, began: float) -> str:
         paths = sorted(file.path for file in unread)
@@ -118,15 +119,15 @@ class Shadow:
         with beside(lambda: _unsettled(self.git.folder, paths, began)) as unsettled:
             tree = self.git.run("write-tree").strip()
             owned = history.own(tree, self.git, self.repository, self.store)
-            indexed = os.fsencode(self.git.run("ls-files", "-z"))
+            indexed = self.git.output("ls-files", "-z")
         with suppress(FileNotFoundError):
             os.utime(self._index, (began, began))  # Git reads again what is no older than its index.
-            base = Base(tree, bases.checksum(self._index), indexed, unsettled(), owned, size)
+            base = Base(tree, bases.checksum(self._index), indexed, pack(unsettled() & unpack(indexed)), owned, size)
             bases.save(base, self._index, self.store)
         return tree
 
 
-def _unsettled(root: Path, paths: list[str], began: float) -> bytes:
+def _unsettled(root: Path, paths: list[str], began: float) -> set[str]:
     """Git compares whole seconds, so it could miss another edit to a file that was touched just now."""
 
     def is_settled(path: str) -> bool:
@@ -135,7 +136,7 @@ def _unsettled(root: Path, paths: list[str], began: float) -> bytes:
         except OSError:
             return False
 
-    return os.fsencode("".join(f"{path}\0" for path in paths if not is_settled(path)))
+    return {path for path in paths if not is_settled(path)}
 
 
 @contextmanager

@@ -54,7 +54,8 @@ def _measure(root: Path, size: int) -> Iterator[Figure]:
         ours.env["PI_GAUNTLET_MAX_ITERATIONS"] = "100"
         assert len(_waits(ours, *GOAL)) == 101
         yield Figure(f"{name}: disk for a goal of 100 iterations", f"{(_disk(ours.home.root) - before) / 1e6:.1f} MB")
-        yield Figure(f"{name}: the feeder's memory at its end", f"{memory[-1] / 2**20:.0f} MB")
+        megabytes = memory[-1] / 2**20
+        yield Figure(f"{name}: the feeder's memory at its end", f"{megabytes:.0f} MB (bar 40)", megabytes < 40)
         ends = [event.tree for event in ours.events("files.inspected")[-200:]]
         assert None not in ends
         assert len(set(ends)) == 100, "an edit went unseen"

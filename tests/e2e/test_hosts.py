@@ -67,6 +67,16 @@ def test_checks_see_what_another_extension_put_in_pis_environment(make_world):
     assert world.pi("-p", "-e", direnv, '/gauntlet add t test -n "$LATE"', "/goal go").returncode == 0
 
 
+def test_a_check_that_a_new_feeder_takes_up_sees_only_pis_environment(make_world):
+    world = make_world()
+    check = "if [ -e began ]; then env >seen; else touch began; sleep 60; fi"
+    pi = world.spawn("pi", "-p", f"/gauntlet add t {check}", "/goal go")
+    wait_until((world.project / "began").exists, "the check")
+    world.await_process("pi_dogged.feeder").kill()
+    assert pi.wait(60) == 0
+    assert "MALLOC" not in (world.project / "seen").read_text()
+
+
 def test_a_pi_command_that_opens_no_session_leaves_no_feeder(make_world):
     world = make_world()
     assert "scripted" in world.pi("--list-models").stdout

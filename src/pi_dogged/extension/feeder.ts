@@ -85,7 +85,8 @@ export class Feeder {
     );
     const unanswered = [...this.unanswered.values()].map(({ message }) => message);
     this.unsent = [];
-    child.stdin.write(encode({ stream: this.stream, seen: this.seen, unanswered } satisfies Hello));
+    const environment = { ...process.env } as Record<string, string>;
+    child.stdin.write(encode({ stream: this.stream, seen: this.seen, unanswered, environment } satisfies Hello));
     this.expectLine();
   }
 

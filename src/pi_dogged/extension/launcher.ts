@@ -9,6 +9,8 @@ import { type Environment, findEnvironment } from "./python.ts";
 export type Child = ChildProcessWithoutNullStreams;
 
 const FEEDER = ["-E", "-P", "-Xutf8", "-m", "pi_dogged.feeder"]; // Deaf to PYTHONPATH, the folder and the locale.
+// Left to itself, glibc raises this limit, and then keeps the memory of every large list of files.
+const RETURN_MEMORY = { MALLOC_MMAP_THRESHOLD_: "131072" };
 const SPARE_MS = 60_000; // Pi also loads extensions for commands that open no session.
 
 export class Launcher {
@@ -31,7 +33,7 @@ export class Launcher {
     const spare = this.spare;
     this.spare = undefined;
     if (spare?.pid && spare.stdin.writable && spare.exitCode === null && spare.signalCode === null) return spare;
-    const env = { ...process.env, PI_CODING_AGENT_DIR: getAgentDir() };
+    const env = { ...RETURN_MEMORY, ...process.env, PI_CODING_AGENT_DIR: getAgentDir() };
     // Detached, so that Ctrl+C reaches only Pi. The feeder ends when its input does.
     const child = spawn(this.environment.python, FEEDER, { env, detached: true });
     child.on("error", () => {});

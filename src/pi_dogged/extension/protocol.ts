@@ -44,6 +44,9 @@ export interface Hello {
   stream: string;
   seen: number;
   unanswered: Message[];
+  environment?: {
+    [k: string]: string;
+  } | null;
 }
 export interface Message {
   seq: number;

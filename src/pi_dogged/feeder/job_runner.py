@@ -1,6 +1,8 @@
 """Threads for whatever takes time, so that the feeder's loop always answers at once."""
 
+import gc
 import threading
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -21,6 +23,8 @@ from pi_dogged.infra.process.reaper import Reaper
 from pi_dogged.infra.process.shell import Cancellation
 from pi_dogged.infra.team.access import sync_in_background
 from pi_dogged.infra.worktree import jobs as file_jobs
+
+_LONG_S = 0.1
 
 
 class JobRunner:
@@ -83,7 +87,10 @@ class JobRunner:
     def _spawn(self, job: j.Job | None, work: Callable[[], Fact]) -> None:
         def run() -> None:
             try:
-                self._deliver(job, work())
+                began, fact = time.monotonic(), work()
+                if time.monotonic() - began > _LONG_S:  # What is left of a large project's lists keeps their memory.
+                    gc.collect()
+                self._deliver(job, fact)
             except Exception as error:  # Nobody would hear of it on this thread, and Pi would wait for ever.
                 self._deliver(job, error)
 

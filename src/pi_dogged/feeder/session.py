@@ -57,6 +57,8 @@ class Session:
     def greet(self, hello: wire.Hello, now: float) -> None:
         if hello.seen > self._writer.place.version:  # The feeder before us was the last to hold it.
             raise JournalError(f"the journal {self._journal.path} was deleted, and this session's events with it.")
+        if hello.environment is not None:
+            _replace_environment(hello.environment)
         journaled = [message for message in hello.unanswered if message.seq <= self._writer.seq]
         if self._writer.place.version:
             self._catch_up(hello.seen, journaled, now)

@@ -108,6 +108,7 @@ class Hello(Struct, frozen=True):
     stream: str
     seen: int  # The version in the last line that the extension got.
     unanswered: tuple[Message, ...]
+    environment: dict[str, str] | None = None  # Pi's own, for the checks that a replaced feeder takes up.
 
 
 class Line(Struct, frozen=True, omit_defaults=True):
