@@ -22,7 +22,7 @@ def _raised_limits(batch: Batch) -> Iterator[str]:
 
 
 def resume_command(batch: Batch, goal: BatchGoal) -> str | None:
-    """For a goal that a resume of the batch leaves alone, though an answer or a higher limit would let it go on."""
+    """For a goal that the batch has given up on, though an answer or a higher limit would let it go on."""
     if batch.source.remote or goal.work or goal.status not in ("exhausted", "over_budget", "stuck", "blocked"):
         return None
     command = str(goal.last_run.outcome.get("next", "")) if goal.last_run and goal.last_run.outcome else ""

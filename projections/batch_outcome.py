@@ -1,6 +1,6 @@
 """A batch as programs read it. The keys are public: add to them, and never rename one."""
 
-from pi_dogged.domain.batch.decide import final_status
+from pi_dogged.domain.batch.decide import failed_before, final_status
 from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
 from pi_dogged.domain.structs import replace
@@ -37,10 +37,8 @@ def exit_code(batch: Batch) -> int | None:
 
 def _exit_code(batch: Batch, goal: BatchGoal) -> int:
     """A skipped goal has that of the goal that it was skipped for."""
-    while goal.status == "skipped":
-        goal = next(
-            batch.goals[p] for p in goal.planned.after if batch.goals[p].status not in (None, "paused", "passed")
-        )
+    while goal.status == "skipped" and (failed := failed_before(batch, goal)):
+        goal = failed
     status = final_status(batch, goal)
     return FAILED_EXIT_CODE if status in ("failed", "skipped") else EXIT_CODES[status]
 

@@ -68,6 +68,8 @@ def _of_goal(event: Event, batch: Batch, goal: BatchGoal) -> str | None:
             return f"back in the queue, as {event.reason}"
         case b.AttemptDue():
             return f"attempt {event.attempt - 1} ended as {event.digest.splitlines()[0] if event.digest else 'failed'}"
+        case b.GoalReopened():
+            return f"taken up again, as {event.reason}"
         case b.GoalSettled(status="passed"):
             return f"merged into {batch.options.into}" if goal.merge else f"passed, on the branch {goal.branch}"
         case b.GoalSettled():

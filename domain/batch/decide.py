@@ -45,6 +45,8 @@ def decide(before: Batch, batch: Batch, fact: Fact) -> list[Decision]:
 
     if isinstance(fact, b.TaskFinished | b.TaskReturned) and (place := before.place_of(fact.task)) is not None:
         take(_after_task(batch, place, fact.result) if isinstance(fact, b.TaskFinished) else _after_kills(batch, place))
+    if isinstance(fact, b.BatchResumed):
+        take(list(_reopen(batch, fact.passed_outside)))
     while not batch.ended and any(take(list(rule(batch))) for rule in (_limit, _drop, _skip, _queue, _end)):
         pass
     return decisions
@@ -76,6 +78,15 @@ def _after_task(batch: Batch, place: int, result: b.TaskResult) -> list[Decision
 def _after_kills(batch: Batch, place: int) -> list[Decision]:
     too_often = batch.goals[place].kills >= MOST_KILLS
     return [b.GoalSettled(place, "failed", f"its process was killed {MOST_KILLS} times")] if too_often else []
+
+
+def _reopen(batch: Batch, passed: Sequence[int]) -> Iterator[Decision]:
+    """With the goals that were skipped for them. One that has another failed goal before it is skipped anew."""
+    places = list(passed)
+    for place in places:
+        yield b.GoalReopened(place, "it has passed since" if place in passed else "a goal before it has passed since")
+        skipped = (n for n, goal in enumerate(batch.goals) if goal.status == "skipped" and place in goal.planned.after)
+        places += [each for each in skipped if each not in places]
 
 
 def _limit(batch: Batch) -> Iterator[Decision]:
@@ -115,10 +126,14 @@ def _skip(batch: Batch) -> Iterator[Decision]:
     for place, goal in enumerate(batch.goals):
         if goal.status in (None, "paused") and not goal.task and batch.pause and batch.pause.for_good:
             yield b.GoalSettled(place, "stopped", batch.pause.reason)
-        elif goal.planned.after and not goal.status:
-            needed = (batch.goals[each] for each in goal.planned.after)
-            if failed := next((each for each in needed if each.status not in (None, "paused", "passed")), None):
-                yield b.GoalSettled(place, "skipped", f'it comes after "{failed.planned.title}", which did not pass')
+        elif goal.planned.after and not goal.status and (failed := failed_before(batch, goal)):
+            yield b.GoalSettled(place, "skipped", f'it comes after "{failed.planned.title}", which did not pass')
+
+
+def failed_before(batch: Batch, goal: BatchGoal) -> BatchGoal | None:
+    """The first that it comes after, and that has ended without a pass."""
+    needed = (batch.goals[place] for place in goal.planned.after)
+    return next((each for each in needed if each.status not in (None, "paused", "passed")), None)
 
 
 def _queue(batch: Batch) -> Iterator[Decision]:

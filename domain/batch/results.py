@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pi_dogged.domain.batch.state import BatchGoal
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.rules.budget import overspent
@@ -19,6 +20,12 @@ def is_over(state: State) -> bool:
     """The loop came to an end of its own, so a task that is repeated must not resume it."""
     goal = state.branch.goal
     return bool(goal and goal.status not in ("running", "paused") and not _met_batch_limit(state, goal))
+
+
+def given_up_loop(goal: BatchGoal) -> str | None:
+    """The id of the loop that ended the goal's work without a pass. A person can resume that outside the batch."""
+    is_given_up = goal.step == "work" and goal.status not in (None, "paused")
+    return goal.last_run.usage.loop if is_given_up and goal.last_run and goal.last_run.usage else None
 
 
 def result_of(state: State, outcome: dict[str, Any], failure: str | None, cancelled: str | None) -> b.TaskResult:

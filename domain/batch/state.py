@@ -106,7 +106,7 @@ def apply(batch: Batch, event: Event) -> Batch:
             batch, place = replace(batch, last_task=event.task), event.goal
         case b.StepDue():
             batch, place = replace(batch, merges_due=batch.merges_due + (event.step == "merge")), event.goal
-        case b.AttemptDue() | b.GoalSettled():
+        case b.AttemptDue() | b.GoalSettled() | b.GoalReopened():
             place = event.goal
         case _ if isinstance(event, b.TaskFact | b.TaskDropped) and (found := batch.place_of(event.task)) is not None:
             place = found
@@ -144,6 +144,8 @@ def _evolve_goal(batch: Batch, goal: BatchGoal, event: Event) -> BatchGoal:
             return replace(goal, attempt=event.attempt, digests=(*goal.digests, event.digest), session="")
         case b.GoalSettled():
             return replace(goal, status=event.status, reason=event.reason)
+        case b.GoalReopened():
+            return replace(goal, status=None, reason="")
     return goal
 
 

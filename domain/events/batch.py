@@ -101,6 +101,7 @@ class BatchResumed(Fact, frozen=True, tag="batch.resumed"):
     run: RunOptions
     options: BatchOptions
     interrupted: bool = False  # Nothing has run since the last event.
+    passed_outside: tuple[int, ...] = ()  # Goals that it had given up on, and whose loops have passed since.
 
 
 class PauseRequested(Fact, frozen=True, tag="batch.pause_requested"):
@@ -172,10 +173,15 @@ class AttemptDue(Decision, frozen=True, tag="batch.attempt_due"):
 
 
 class GoalSettled(Decision, frozen=True, tag="batch.goal_settled"):
-    """For good, unless it is paused."""
+    """For good, unless it is paused or reopened."""
 
     goal: int
     status: Status
+    reason: str
+
+
+class GoalReopened(Decision, frozen=True, tag="batch.goal_reopened"):
+    goal: int
     reason: str
 
 

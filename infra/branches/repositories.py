@@ -73,7 +73,7 @@ class LocalRepository:
         """On the first free name, or the one that has it from an earlier try."""
         names = (f"{PREFIX}/{slug}" if number == 1 else f"{PREFIX}/{slug}-{number}" for number in count(1))
         taken = self.branches()
-        if earlier := [name for name, tip in taken.items() if tip == commit and name.startswith(f"{PREFIX}/{slug}")]:
+        if earlier := [name for name, tip in taken.items() if tip == commit and name.startswith(f"{PREFIX}/")]:
             return earlier[0]
         free = (name for name in names if not any(f"{other}/".startswith(f"{name}/") for other in taken))
         return next(name for name in free if self.move(name, commit, None))

@@ -172,6 +172,19 @@ def test_the_closing_table_shows_a_question_and_how_to_answer_it(make_world):
     assert (again.returncode, "nothing to resume" in again.stderr) == (3, True)
 
 
+def test_a_goal_that_passes_outside_its_batch_is_merged_and_followed_on_a_resume(make_world):
+    goals = "## Add a\ncheck: a=test -e a\n## Add b\ndo: cp a b\ncheck: b=test -e b\nafter: Add a"
+    world, plan = start(make_world, goals)
+    first = last_json(world.dogged("batch", plan, "--into", "night", "--max-iterations", "1", "--json"))
+    assert [goal["status"] for goal in first["goals"]] == ["exhausted", "skipped"]
+    told = ("--max-iterations", "2", "--say", "Goal: as before.\ndo: touch a")
+    assert world.dogged("run", "--resume", first["goals"][0]["session"], *told).returncode == 0
+    again = last_json(world.dogged("batch", "--resume", "--json"))
+    assert [(goal["merged"], goal["attempts"]) for goal in again["goals"]] == [(True, 1), (True, 1)]
+    assert (again["exit_code"], files_on(world, "night")) == (0, ["a", "b"])
+    assert [goal["branch"] for goal in again["goals"]] == ["dogged/add-a", "dogged/add-b"]
+
+
 def test_goals_that_conflict_are_merged_by_the_goal_that_comes_after_them(make_world):
     plan = "## Left one\ndo: echo l > f\n## Right one\ndo: echo r > f\n"
     plan += "## Both\ndo: echo l r > f\nafter: Left one, Right one\n"

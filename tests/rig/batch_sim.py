@@ -55,11 +55,11 @@ class BatchSim:
         while place in self.tasks:
             self.finish(place)
 
-    def resume(self, interrupted=True, **options):
+    def resume(self, interrupted=True, passed_outside=(), **options):
         changed = b.BatchOptions(
             **{name: getattr(self.batch.options, name) for name in b.BatchOptions.__struct_fields__} | options
         )
-        return self.send(b.BatchResumed(self.batch.run, changed, interrupted))
+        return self.send(b.BatchResumed(self.batch.run, changed, interrupted, passed_outside))
 
     def _append(self, event):
         self.records.append(Record("batch-1/batch", len(self.records) + 1, self.now, event))

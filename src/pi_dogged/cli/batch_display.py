@@ -105,6 +105,8 @@ class BatchDisplay:
                 asked = ending_of(words, 300) if ended_on_question(state, words) else ""
                 yield f"Goal {row.number} asks: {asked}" if asked else f"Goal {row.number} can go on outside the batch:"
                 yield f"  {command}"
+        if offers:
+            yield f"Once such a goal has passed, the batch takes it back: dogged batch --resume {batch.id}"
 
     def _draw(self, batch: Batch, lack: str) -> None:
         if not self._live:

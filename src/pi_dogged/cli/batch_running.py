@@ -43,9 +43,12 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
 
     def opening(before: Batch | None) -> b.BatchSubmitted | b.BatchResumed | None:
         finding.save_receipt(home, receipt)
-        if before and before.ended in ("passed", "failed"):
+        if not before:
+            return submitted
+        resumed = own.resumption(home, before, plan, flags.stall)
+        if not resumed and before.ended in ("passed", "failed"):
             display.warn(f"Every goal of {before.id} has ended, so there is nothing to resume.")
-        return own.resumption(before, plan, flags.stall) if before else submitted
+        return resumed
 
     with stop_on_signals("dogged batch") as stop, Journal(home.journal) as journal:
         display = BatchDisplay(home, None if team else journal, as_json=as_json)
