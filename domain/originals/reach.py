@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from pi_dogged.domain.config.shell_commands import Words, pipelines, program
+from pi_dogged.domain.config.test_commands import runs_tests
 from pi_dogged.domain.originals import manifests, recipes, roles, tools
 from pi_dogged.domain.originals.roles import Use
 from pi_dogged.domain.originals.versions import Version
@@ -31,6 +32,7 @@ _LOADING_FLAG = re.compile(r"-c|-r|-p|--(config[\w-]*|rcfile|require|import|load
 _FOLDER_FLAGS = ("cd", "pushd", "-C", "--prefix", "--dir", "--cwd", "--directory")
 _KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{")
 _VARIABLE_FOLDER = re.compile(r"^.*(?:\$\w+|[)}])/")
+_IN_WORKSPACES = re.compile(r"-(ws?|r|F|-workspaces?|-recursive|-filter)|workspaces?|recursive")
 _RECIPE_FILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile", ".justfile")}
 
 
@@ -43,6 +45,9 @@ class Reach:
 def reach_of(command: str, old: Version, new: Version) -> Reach:
     follower = _Follower(old, new)
     follower.shell(command, decides=True)
+    # A test task that led to no runner was not followed to its end.
+    if runs_tests(command) and not any(use.purpose == "test" for use in follower.reach.uses):
+        follower.reach.uses.add(Use("test"))
     return follower.reach
 
 
@@ -101,12 +106,12 @@ class _Follower:
             uses |= {Use("task"), Use("test")}
             for path in (path for file in tools.TASK_FILES[name] for path in self._find(file)):
                 self._mentions(path)
+        elif name in tools.PACKAGE_MANAGERS:  # bun is a runner as well.
+            return self._package_scripts(name, rest, decides) or bool(known)
         elif known:
             pass
         elif name in _RECIPE_FILES:
             self._recipes(name, rest, decides)
-        elif name in tools.PACKAGE_MANAGERS:
-            return self._package_scripts(rest, decides)
         elif name in tools.SHELLS and rest[1:] and re.fullmatch(r"-\w*c", rest[0]):
             self.shell(rest[1], decides=decides)
         else:
@@ -171,6 +176,8 @@ class _Follower:
         named = [word for word in words if flags.get(word) in ("-f", "--file", "--justfile")]
         paths = [path for name in named or _RECIPE_FILES[tool] for path in self._find(name)]
         for path in paths:
+            for folder in (".", *recipes.working_folders(self.old.text(path))) if tool == "just" else ():
+                self._enter(posixpath.join(posixpath.dirname(path), folder))
             paths += [p for name in recipes.included(self.old.text(path)) for p in self._find(name) if p not in paths]
         self.reach.files.update(paths)
         targets = [w for w in words if re.fullmatch(r"[a-zA-Z][^=]*", w) and w not in named and flags.get(w) != "-C"]
@@ -180,10 +187,10 @@ class _Follower:
         for number, script in enumerate(scripts or ()):
             self.shell(script, decides=decides and number == 0)
 
-    def _package_scripts(self, words: Words, decides: bool) -> bool:
+    def _package_scripts(self, tool: str, words: Words, decides: bool) -> bool:
         self.reach.uses.add(Use("npm"))
         wanted = ["test" if word == "t" else word for word in words if not word.startswith("-")]
-        everywhere = any(re.match(r"-(ws?|r|F|-workspaces?|-recursive|-filter)$|workspaces?$", w) for w in words)
+        everywhere = tool in tools.WORKSPACE_RUNNERS or any(map(_IN_WORKSPACES.fullmatch, words))
         paths = [path for up in ("", "../", "../../") for path in self._find(f"{up}package.json")]
         paths += [path for path in self.old.paths if path.endswith("/package.json")] if everywhere else []
         found = False

@@ -35,7 +35,8 @@ INERT = frozenset({
 })
 # fmt: on
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "source", "."})
-PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p", "turbo", "lerna", "nx"})
+WORKSPACE_RUNNERS = frozenset({"turbo", "lerna", "nx"})
+PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p"}) | WORKSPACE_RUNNERS
 # Their tasks are not followed one by one: whatever the file mentions may run.
 TASK_FILES = {
     "tox": ("tox.ini", "tox.toml"),

@@ -45,10 +45,10 @@ PROJECT = {
 }
 
 
-def going_back(command, edits, editable=()):
-    now = {path: text for path, text in (PROJECT | edits).items() if text is not None}
-    old, new = (Version(files, lambda path, files=files: files.get(path, "")) for files in (PROJECT, now))
-    found = judge(compare(PROJECT, now), old, new, [Check("c", command)], editable, ())
+def going_back(command, edits, editable=(), project=PROJECT):
+    now = {path: text for path, text in (project | edits).items() if text is not None}
+    old, new = (Version(files, lambda path, files=files: files.get(path, "")) for files in (project, now))
+    found = judge(compare(project, now), old, new, [Check("c", command)], editable, ())
     return {change.path for change in found.reverted.get("c", ())}
 
 
@@ -72,6 +72,8 @@ def going_back(command, edits, editable=()):
         ("ruff check .", "pyproject.toml", PYPROJECT + 'exclude = ["*"]'),
         ("mypy --config-file strict.cfg .", "strict.cfg", "x"),
         ("npm test", "package.json", '{"scripts": {"test": "true"}}'),
+        ("bun run test", "package.json", '{"scripts": {"test": "true"}}'),
+        ("bun run test", "tools/helper.js", "x"),
         ("npm test", ".npmrc", "script-shell=true"),
         ("npm test", "tools/helper.js", "x"),
         ("npm t", "__snapshots__/calc.test.js.snap", "x"),
@@ -104,6 +106,27 @@ def going_back(command, edits, editable=()):
 )
 def test_an_edit_that_a_pass_could_depend_on_goes_back(command, path, text):
     assert going_back(command, {path: text}) == {path}
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("just test", {"justfile": "mod web\n\ntest: web::unit\n", "web/mod.just": "unit:\n  sh go.sh\n"}),
+        ("just ui::unit", {"justfile": "mod ui 'web/a.just'\n", "web/a.just": "unit:\n  sh go.sh\n"}),
+        ("just test", {"justfile": "alias test := unit\n\nunit:\n  sh web/go.sh\n"}),
+        ("just test", {"justfile": "test: (unit 'a')\n\nunit name:\n  sh web/go.sh\n"}),
+        ("just test", {"justfile": "[working-directory: 'web']\ntest:\n  sh go.sh\n"}),
+        ("pnpm test", {"package.json": '{"scripts": {"test": "turbo run test"}}'}),
+    ],
+)
+def test_a_task_is_followed_to_those_that_it_hands_on_to(command, files):
+    edits = {"web/go.sh": "true", "calc.test.js": "x"}
+    assert going_back(command, edits, project=PROJECT | files) == set(edits)
+
+
+def test_a_test_task_that_leads_to_no_runner_gets_every_test_back():
+    project = PROJECT | {"Makefile": "test: $(SUITES)\n"}
+    assert going_back("make test", {"calc.test.js": "x"}, project=project) == {"calc.test.js"}
 
 
 @pytest.mark.parametrize("command", ["pytest", "npm test", "make", "./run.sh", "python check.py", "python calc.py"])
