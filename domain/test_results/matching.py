@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 
+from pi_dogged.domain.test_results import twins
 from pi_dogged.domain.test_results.results import Case
 
 _UNSTEADY = re.compile(
@@ -19,7 +20,10 @@ _PARAMETERS = re.compile(r"\[.*|\b\d+\b")
 def counterparts(before: list[Case], now: list[Case]) -> dict[str, Case]:
     """By its earlier name, each test that is still there. Names may hold values that differ in every run."""
     new = {case.name: case for case in now}
-    found = {case.name: new.pop(case.name) for case in before if case.name in new}
+    groups = twins.groups(before, now)
+    found = {case.name: new.pop(match.name, match) for group in groups for case, match in twins.paired(*group)}
+    numbered = {case.name for earlier, _ in groups for case in earlier}
+    found |= {case.name: new.pop(case.name) for case in before if case.name in new and case.name not in numbered}
     # The looser rule leaves out tests that failed: an easier case must not stand in for one.
     for pattern, outcomes in ((_UNSTEADY, ("passed", "failed", "skipped")), (_PARAMETERS, ("passed",))):
         gone = [case for case in before if case.name not in found and case.outcome in outcomes]

@@ -62,8 +62,12 @@ def merged(runs: Sequence[Results]) -> Results:
     """All as one, with names that are safe to show and that differ from each other."""
     whole = Results(cut_short=any(run.cut_short for run in runs))
     cases, seen = [case for run in runs for case in run.cases], Counter[str]()
-    for case, name in zip(cases, _cleaned([case.name for case in cases]), strict=True):
+    names = _cleaned([case.name for case in cases])
+    taken = set(names)
+    for case, name in zip(cases, names, strict=True):
         seen[name] += 1
+        while seen[name] > 1 and f"{name} #{seen[name]}" in taken:
+            seen[name] += 1
         whole.add(case.outcome, case.place, name if seen[name] == 1 else f"{name} #{seen[name]}")
     for run in runs:
         for outcome, count in run.unnamed.items():

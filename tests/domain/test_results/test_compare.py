@@ -2,7 +2,7 @@ import pytest
 
 from pi_dogged.domain.test_results.compare import report, unproven
 from pi_dogged.domain.test_results.matching import among
-from pi_dogged.domain.test_results.results import Case, Results
+from pi_dogged.domain.test_results.results import Case, Results, merged
 
 
 def run(passed="", failed="", skipped="", **more):
@@ -44,6 +44,35 @@ def test_another_case_stands_in_for_one_that_passed_but_not_for_one_that_failed(
     assert not owed(run("t[xq]"), run("t[pz]"))
     assert owed(run("t[1] t[2]"), run("t[3]")).count == 1
     assert owed(run(failed="t[2-3]"), run("t[2-0]")).first == ("t[2-3]",)
+
+
+def twins(outcomes):
+    named = {"P": "passed", "F": "failed", "S": "skipped"}
+    return merged([Results([Case(named[letter], "", "adds") for letter in outcomes])])
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "fixed_broken_added_missing"),
+    [
+        ("FP", "PP", (1, 0, 0, 0)),
+        ("FP", "PF", (1, 1, 0, 0)),
+        ("FP", "P", (0, 0, 0, 1)),
+        ("PF", "F", (0, 0, 0, 1)),
+        ("F", "PP", (1, 0, 1, 0)),
+        ("FPF", "PPPF", (1, 0, 1, 0)),
+        ("FPFPF", "PPPFPP", (2, 0, 1, 0)),
+        ("FSP", "PPSP", (1, 0, 1, 0)),
+        ("FPPP", "PPFPP", (1, 1, 1, 0)),
+        ("PPF", "FPPP", (1, 1, 1, 0)),
+    ],
+)
+def test_tests_of_one_name_are_told_apart_though_their_numbers_move(before, now, fixed_broken_added_missing):
+    found = report(twins(now), twins(before))
+    assert (found.fixed.count, found.broken.count, found.added.count, found.missing.count) == fixed_broken_added_missing
+
+
+def test_a_twins_number_is_not_another_tests_name():
+    assert len({case.name for case in merged([run("a a"), Results([Case("failed", "", "a #2")])]).cases}) == 3
 
 
 def test_tests_that_could_not_be_loaded_have_to_pass():
