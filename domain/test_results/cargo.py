@@ -64,22 +64,34 @@ class CargoReader(LineReader):
 class NextestReader(LineReader):
     lines = (
         r" +(?:TRY \d+ )?(?P<status>PASS|LEAK|FAIL|TIMEOUT|SIG[A-Z]+) \[ *[\d.]+s\] (?:\([^)\n]*\) )?"
-        r"(?P<binary>\S+) +(?P<name>\S+)$| +Summary \[ *[\d.]+s\] \d+(?P<of>/\d+)? tests? run"
+        r"(?P<binary>\S+) +(?P<name>\S+)$| +(?P<began>Starting \d+ tests? across)"
+        r"| +Summary \[ *[\d.]+s\] (?P<ran>\d{1,9})(?P<of>/\d+)? tests? run: (?P<passed>\d{1,9}) passed"
     )
 
     def __init__(self) -> None:
         super().__init__()
         self._last: dict[tuple[str, str], Outcome] = {}  # A failure is printed again, and may be retried.
-        self.results.cut_short = True
+        self._summary: re.Match[str] | None = None
 
     def take(self, line: re.Match[str]) -> None:
-        self.seen = True
         if line["status"]:
             self._last[line["binary"], line["name"]] = "passed" if line["status"] in ("PASS", "LEAK") else "failed"
-        else:
-            self.results.cut_short = bool(line["of"])
+        elif line["ran"]:
+            self._summary = line
+        elif self.seen:
+            self._close()
+        self.seen = True
 
-    def finish(self) -> Results | None:
+    def _close(self) -> None:
         for (binary, name), outcome in self._last.items():
             self.results.add(outcome, binary.rpartition("::")[2], f"{binary}::{name}")
+        if totals := self._summary:  # Its status level may leave tests unnamed.
+            named, passed = list(self._last.values()), int(totals["passed"])
+            self.results.add_unnamed("passed", passed - named.count("passed"))
+            self.results.add_unnamed("failed", int(totals["ran"]) - passed - named.count("failed"))
+        self.results.cut_short |= not totals or bool(totals["of"])
+        self._last, self._summary = {}, None
+
+    def finish(self) -> Results | None:
+        self._close()
         return super().finish()

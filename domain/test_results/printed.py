@@ -4,9 +4,11 @@ import re
 from collections.abc import Collection
 
 from pi_dogged.domain.test_results import totals
+from pi_dogged.domain.test_results.bun import BunReader
 from pi_dogged.domain.test_results.cargo import CargoReader, NextestReader
 from pi_dogged.domain.test_results.go import GoReader
 from pi_dogged.domain.test_results.line_reader import LineReader
+from pi_dogged.domain.test_results.maven import MavenReader
 from pi_dogged.domain.test_results.results import Results, UnreadableError
 from pi_dogged.domain.test_results.tap import TapReader
 
@@ -18,7 +20,7 @@ class PrintedResults:
     def __init__(self, *, go_is_verbose: bool = False) -> None:
         self._cargo, self._nextest = CargoReader(), NextestReader()
         readers: list[LineReader] = [
-            *(self._cargo, self._nextest, GoReader(verbose=go_is_verbose), TapReader()),
+            *(self._cargo, self._nextest, GoReader(verbose=go_is_verbose), TapReader(), BunReader(), MavenReader()),
             *(totals.PytestTotals(), totals.UnittestTotals(), totals.NodeTotals()),
             *(totals.JestTotals(), totals.VitestTotals(), totals.MochaTotals()),
         ]

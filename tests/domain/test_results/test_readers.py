@@ -50,6 +50,58 @@ def test_real_output_is_read_however_it_arrives(name, expected):
     assert summary(merged(read(output.replace(b"\n", b"\x1b[0m\r\n"), step=7, go_is_verbose=verbose))) == expected
 
 
+BUN = """bun test v1.5.0 (9749a871a)
+
+a.test.ts:
+(pass) a [0.16ms]
+(fail) add > b [0.46ms]
+(skip) c
+
+1 tests failed:
+(fail) add > b [0.46ms]
+
+ 1 pass
+ 1 skip
+ 1 fail
+Ran 3 tests across 1 file. [44.00ms]
+"""
+BUN_UNLOADED = BUN.replace("\n1 tests", "b.test.ts:\n# Unhandled error between tests\n1 tests").replace(
+    "1 fail", "2 fail"
+)
+NEXTEST = """    Starting 2 tests across 1 binary
+        PASS [   0.004s] (1/2) calc a
+        FAIL [   0.295s] (2/2) calc b
+     Summary [   0.309s] 2 tests run: 1 passed, 1 failed, 0 skipped
+        FAIL [   0.295s] (2/2) calc b
+"""
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        (BUN, ("tests", True, 1, 1, 1, "a.test.ts::add > b")),
+        (BUN.replace("(pass)", "✓").replace("(fail)", "✗"), ("tests", True, 1, 1, 1, "a.test.ts::add > b")),
+        (BUN.replace("(pass) a [0.16ms]\n", ""), ("totals", True, 1, 1, 1, "a.test.ts::add > b")),
+        (BUN_UNLOADED, ("tests", False, 1, 1, 1, "a.test.ts::add > b")),
+        (BUN + "Bailed out after 1 failure", ("tests", False, 1, 1, 1, "a.test.ts::add > b")),
+        (BUN.partition("(fail)")[0], ("tests", False, 1, 0, 0)),
+        (NEXTEST, ("tests", True, 1, 1, 0, "calc::b")),
+        (NEXTEST.replace("        PASS [   0.004s] (1/2) calc a\n", ""), ("totals", True, 1, 1, 0, "calc::b")),
+        (NEXTEST.replace("2 tests run", "2/3 tests run"), ("tests", False, 1, 1, 0, "calc::b")),
+        (NEXTEST * 2, ("tests", True, 2, 2, 0, "calc::b", "calc::b #2")),
+    ],
+)
+def test_bun_and_nextest_are_read_whatever_they_leave_out(output, expected):
+    assert summary(merged(read(output.encode()))) == expected
+
+
+def test_a_maven_run_that_skips_a_module_is_not_complete():
+    reports = [read_junit([b'<testsuite><testcase name="a"><failure/></testcase></testsuite>'])]
+    output = b"[INFO] Reactor Summary:\n[INFO] a .......... FAILURE [  1.1 s]\n[INFO] b .......... SKIPPED\n"
+    assert not chosen("mvn test", 1, read(output), reports).complete
+    assert chosen("mvn test", 1, read(output.replace(b"SKIPPED", b"SUCCESS [  1.1 s]")), reports).complete
+
+
 @pytest.mark.parametrize("tap", [b"1..2\nok 1 a\n", b"TAP version 13\nok 1 a\n", b"1..1\nok 1 a\nBail out!\n"])
 def test_tap_that_breaks_off_is_not_complete(tap):
     assert summary(merged(read(tap))) == ("tests", False, 1, 0, 0)
@@ -61,7 +113,7 @@ def test_a_file_that_node_counts_as_a_test_is_no_pass():
 
 
 def test_other_output_gives_no_results():
-    assert read(b"ok\nok 1 thing\nOK\nPASS\n3 passed\n") == []
+    assert read(b"ok\nok 1 thing\nOK\nPASS\n3 passed\n[INFO] step SKIPPED\n(pass) a\n") == []
     with pytest.raises(UnreadableError, match="no test runner"):
         chosen("cargo clippy", 101, read((RECORDED / "cargo-unbuilt.txt").read_bytes()), None)
 
