@@ -1,8 +1,9 @@
 """Cargo, Go, Maven and Gradle, which fetch what they need by themselves."""
 
+import re
 from collections.abc import Iterator
 
-from pi_dogged.domain.discovery.project import Project, Toolchain
+from pi_dogged.domain.discovery.project import GRADLE_SETTINGS, Project, Toolchain
 
 
 def find(project: Project) -> Iterator[Toolchain]:
@@ -17,6 +18,11 @@ def find(project: Project) -> Iterator[Toolchain]:
         yield Toolchain("go", {"tests": "go test ./...", "lint": "go vet ./..."})
     if project.has("pom.xml"):
         yield Toolchain("maven", {"tests": f"{'./mvnw' if project.has('mvnw') else 'mvn'} -B test"})
-    elif project.has("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"):
+    elif project.has("build.gradle", "build.gradle.kts", *GRADLE_SETTINGS):
         # Without cleanTest, tests that are up to date write no report.
-        yield Toolchain("gradle", {"tests": f"{'./gradlew' if project.has('gradlew') else 'gradle'} cleanTest test"})
+        command = f"{'./gradlew' if project.has('gradlew') else 'gradle'} cleanTest test"
+        yield Toolchain("gradle", {"tests": command + " --continue" * has_subprojects(project)})
+
+
+def has_subprojects(project: Project) -> bool:
+    return bool(re.search(r"(?m)^(?![ \t]*//).*\binclude[ (]", project.text(*GRADLE_SETTINGS)))

@@ -11,6 +11,7 @@ from pi_dogged.domain.discovery.project import Project, Toolchain
 
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _EXECUTE = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn run", "bun": "bun run"}
+_BUN_TEST = re.compile(r".*[._](test|spec)\.[jt]sx?")
 _WATCHES_OUTSIDE_CI = re.compile(r"\b(vitest(?! run)|(react-scripts|craco) test)\b")
 
 
@@ -42,6 +43,8 @@ def find(project: Project) -> Toolchain:
             found.commands[kind] = once
         else:
             found.notes += scripts.passed_over(texts, kind, "package.json")
+    if manager == "bun" and "test" not in texts and any(map(_BUN_TEST.fullmatch, project.paths)):
+        found.commands.setdefault("tests", "bun test")
     packages = manifest.dependencies | manifest.dev_dependencies
     if project.has("tsconfig.json") and "typescript" in packages:
         found.commands.setdefault("types", f"{_EXECUTE[manager]} tsc --noEmit")

@@ -8,18 +8,20 @@ Kind = Literal["tests", "lint", "types"]
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 JUSTFILES = ("justfile", "Justfile", ".justfile")
+GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
 PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "mypy.ini", ".mypy.ini")
 REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt")
 VIRTUALENVS = (".venv", "venv")
 TEST_FOLDERS = ("tests", "test")
 
 # What has to be looked at.
-TASK_FILES = (*MAKEFILES, *JUSTFILES, "package.json")
+TASK_FILES = (*MAKEFILES, *JUSTFILES, *GRADLE_SETTINGS, "package.json")
 FILES_TO_READ = (*TASK_FILES, *PYTHON_MANIFESTS, *REQUIREMENTS, "Cargo.toml")
 PATHS_TO_LIST = (
     "*",
     *(f"{folder}/bin/*" for folder in VIRTUALENVS),
     *(f"{folder}/{depth}*.py" for folder in TEST_FOLDERS for depth in ("", "*/")),
+    *(f"{folder}/{depth}*.[jt]s*" for folder in (*TEST_FOLDERS, "src") for depth in ("", "*/", "*/*/")),
 )
 PROGRAMS = ("python", "python3", "uv", "poetry", "cargo-clippy")
 PYTHON_TOOLS = ("pytest", "ruff", "flake8", "mypy", "pyright")

@@ -5,6 +5,7 @@ import shlex
 import tomllib
 from typing import Any
 
+from pi_dogged.domain.discovery import python_extras
 from pi_dogged.domain.discovery.project import (
     PYTHON_MANIFESTS,
     PYTHON_TOOLS,
@@ -57,13 +58,13 @@ def _has_section(config: str, tool: str) -> bool:
 
 def _environment(project: Project, manifest: dict[str, Any]) -> tuple[str, dict[str, str], str | None]:
     """How to call Python and each tool that is known to be installed, and how to set that up."""
-    config, extra = project.text("pyproject.toml"), _test_extra(manifest)
+    config, extra = project.text("pyproject.toml"), ",".join(python_extras.extras(manifest))
     system = "python" if "python" in project.programs else "python3"
     if "uv" in project.programs and (project.has("uv.lock") or _has_section(config, "uv")):
-        option = f" --extra {shlex.quote(extra)}" if extra else ""
+        option = python_extras.uv_options(manifest)
         return f"uv run{option} python", {}, f"uv sync{option}"
     if "poetry" in project.programs and (project.has("poetry.lock") or _has_section(config, "poetry")):
-        return "poetry run python", {}, "poetry install" + (f" --extras {shlex.quote(extra)}" if extra else "")
+        return "poetry run python", {}, f"poetry install{python_extras.poetry_options(manifest)}"
     tools = {tool: tool for tool in project.programs}
     if venv := next((folder for folder in VIRTUALENVS if project.has(f"{folder}/bin/python")), None):
         python, wanted = f"{venv}/bin/python", [f"-r {name}" for name in REQUIREMENTS if project.has(name)]
@@ -76,10 +77,3 @@ def _environment(project: Project, manifest: dict[str, Any]) -> tuple[str, dict[
         install = f" && {python} -m pip install {' '.join(wanted)}" if wanted else ""
         return python, tools, f"{system} -m venv {venv}{install}"
     return system, tools | {module: f"{system} -m {module}" for module in project.modules}, None
-
-
-def _test_extra(manifest: dict[str, Any]) -> str | None:
-    match manifest:
-        case {"project": {"optional-dependencies": dict(extras)}}:
-            return next((name for name, packages in extras.items() if "pytest" in str(packages)), None)
-    return None

@@ -8,7 +8,9 @@ from pi_dogged.domain.discovery.project import JUSTFILES, MAKEFILES, Project, To
 _BODY = r"(?P<needs>.*)(?P<body>(?:\n[ \t].*|\n(?=\n))*)"
 _TARGET = re.compile(rf"(?m)^(?P<names>[\w.-][\w. -]*)::?(?![:=]){_BODY}")
 # Only a recipe that can be called with no arguments.
-_RECIPE = re.compile(rf"(?m)^@?(?P<names>[\w-]+)(?: +(?:\*\$?\w+|[+*$]*\w+=[^\s:]+))* *:(?!=){_BODY}")
+_OPTIONAL = r"""\*\$?\w+|[+*$]*\w+ *= *(?:"[^"\n]*"|'[^'\n]*'|\([^\n]*?\)|[^\s:'"(]+)"""
+_RECIPE = re.compile(rf"(?m)^@?(?P<names>[\w-]+)(?: +(?>{_OPTIONAL}))* *:(?!=){_BODY}")
+_ALIAS = re.compile(r"(?m)^alias +([\w-]+) *:=")
 _TOOLS = {"just": (JUSTFILES, _RECIPE), "make": (MAKEFILES, _TARGET)}
 
 
@@ -21,7 +23,7 @@ def recipes(project: Project) -> dict[str, dict[str, str]]:
     return {
         tool: {
             name: _script(tool, task)
-            for task in pattern.finditer(project.text(_file(project, tool)).replace("\r", ""))
+            for task in pattern.finditer(_ALIAS.sub(r"\1:", project.text(_file(project, tool)).replace("\r", "")))
             for name in task["names"].split()
         }
         for tool, (_, pattern) in _TOOLS.items()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pi_dogged.domain.discovery.later_steps import has_later_steps
+from pi_dogged.domain.discovery.later_steps import has_later_steps, stops_at_a_package
 from pi_dogged.domain.discovery.project import TASK_FILES, Project
 from pi_dogged.domain.events.evidence import TestReport
 from pi_dogged.domain.outputs.jobs import ReadTests
@@ -57,5 +57,7 @@ class Collector:
         results = reading.chosen(self._command, exit_code, runs, junit)
         if exit_code and results.count("failed"):
             texts = {name: text for name in TASK_FILES if (text := printable(text_or_nothing(self._cwd / name)))}
-            results.skipped_steps = has_later_steps(self._command, Project(frozenset(texts), texts))
+            project = Project(frozenset(texts), texts)
+            results.skipped_steps = has_later_steps(self._command, project)
+            results.cut_short |= stops_at_a_package(self._command, project)
         return results

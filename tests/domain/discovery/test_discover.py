@@ -4,7 +4,7 @@ import pytest
 
 from pi_dogged.domain.config.test_commands import ends_with_tests
 from pi_dogged.domain.discovery.discover import discover
-from pi_dogged.domain.discovery.later_steps import has_later_steps
+from pi_dogged.domain.discovery.later_steps import has_later_steps, stops_at_a_package
 from pi_dogged.domain.discovery.project import Project
 from pi_dogged.domain.inputs.seed import read_seed
 from pi_dogged.domain.test_results.reading import usual_junit
@@ -46,6 +46,10 @@ def package(*others, **scripts):
         (package("bun.lock", test="jest"), "bun run test", "bun install"),
         (package(test="jest --watchAll"), "npx --no-install jest", "npm install"),
         (package(test="node --test --watch"), "node --test", "npm install"),
+        (package("bun.lock", "src/a.test.ts"), "bun test", "bun install"),
+        ({"settings.gradle": "include 'a', 'b'"}, "gradle cleanTest test --continue", None),
+        ({"justfile": "test only='-k a:b':\n    pytest {{only}}\n"}, "just test", None),
+        ({"justfile": "alias test := unit\nunit:\n    pytest\n"}, "just test", None),
         ({"Cargo.toml": "[workspace]"}, "cargo test --workspace --no-fail-fast", None),
         ({"go.mod": ""}, "go test ./...", None),
         ({"pom.xml": "", "mvnw": ""}, "./mvnw -B test", None),
@@ -68,6 +72,7 @@ def test_each_toolchain_gives_its_test_command(files, tests, setup):
         (package(test="npm run test:watch"), "watches"),
         (package(lint="eslint --fix ."), "rewrites"),
         ({"Makefile": "test:\n\tcargo watch -x test\n"}, "watches"),
+        (package("bun.lock", "src/a.ts"), ""),
         ({"package.json": "{"}, "package.json cannot be read"),
         ({"pyproject.toml": "["}, "pyproject.toml cannot be read"),
         ({"Makefile": "test := 1\n", "justfile": "test name:\n  pytest\n", "README.md": ""}, ""),
@@ -76,6 +81,28 @@ def test_each_toolchain_gives_its_test_command(files, tests, setup):
 def test_what_cannot_be_a_check_is_left_out(files, note):
     assert commands(files) == {}
     assert note in " ".join(found(files).notes)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "setup"),
+    [
+        (
+            '[dependency-groups]\ntest = ["pytest>=8"]\nlint = ["ruff"]\ndocs = ["a"]',
+            "uv sync --group test --group lint",
+        ),
+        ('[dependency-groups]\nold = ["pytest<8"]\nnew = ["pytest"]', "uv sync --group old"),
+        ('[dependency-groups]\ntest = ["pytest"]\ndev = [{include-group = "test"}]', "uv sync"),
+        ('[dependency-groups]\ndev = ["pytest"]\n[tool.uv]\ndefault-groups = []', "uv sync --group dev"),
+        ('[dependency-groups]\ntest = ["pytest"]\n[tool.uv]\ndefault-groups = "all"', "uv sync"),
+        (EXTRA + 'types = ["mypy"]', "uv sync --extra test --extra types"),
+        ('[tool.poetry.group.test]\ndependencies.pytest = "*"', "poetry install"),
+        ('[tool.poetry.group.test]\noptional = true\ndependencies.pytest = "*"', "poetry install --with test"),
+        ('[dependency-groups]\nci = ["pytest"]\n[tool.poetry.group.ci]\noptional = true', "poetry install --with ci"),
+        ('[tool.poetry.extras]\ntest = ["pytest"]', "poetry install --extras test"),
+    ],
+)
+def test_setup_asks_for_the_groups_that_hold_the_tools(manifest, setup):
+    assert found({"pyproject.toml": manifest, f"{setup.split()[0]}.lock": ""}).setup == setup
 
 
 def test_each_language_gets_checks_of_its_own():
@@ -111,3 +138,22 @@ def test_a_seed_may_say_what_a_fresh_checkout_needs():
 )
 def test_steps_after_a_tasks_tests_are_noticed(files, command, expected):
     assert has_later_steps(command, Project(frozenset(files), files)) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "command", "expected"),
+    [
+        (package(test="pnpm -r test"), "pnpm test", True),
+        (package(test="pnpm -r --no-bail test"), "pnpm test", False),
+        (package(test="pnpm -r build && vitest run"), "pnpm test", False),
+        ({}, "pnpm --filter './packages/*' test", True),
+        ({}, "pnpm --filter web test", False),
+        (package(test="yarn workspaces run test"), "yarn test", True),
+        ({"justfile": "test:\n  pnpm turbo run test\n"}, "just test", True),
+        ({"settings.gradle.kts": 'include("a")'}, "./gradlew cleanTest test", True),
+        ({"settings.gradle.kts": 'include("a")'}, "./gradlew cleanTest test --continue", False),
+        ({"settings.gradle": "// include 'a'"}, "gradle cleanTest test", False),
+    ],
+)
+def test_a_task_that_gives_up_at_the_first_failing_package_is_noticed(files, command, expected):
+    assert stops_at_a_package(command, Project(frozenset(files), files)) == expected
