@@ -1,5 +1,7 @@
 """From a project's files to the checks that it seems to have, and from trying them to those worth keeping."""
 
+import re
+
 from msgspec import Struct
 
 from pi_dogged.domain.discovery import compiled, node, python, scripts, tasks
@@ -7,6 +9,7 @@ from pi_dogged.domain.discovery.project import Kind, Project
 from pi_dogged.domain.events.branch import Result
 
 _NOT_RUNNABLE = (126, 127)  # The shell's exit codes.
+_NO_MODULE = re.compile(r"(?m)python[\d.]*: No module named \w+$")  # `python -m` exits 1, as a failing test does.
 
 
 class Candidate(Struct, frozen=True):
@@ -39,7 +42,9 @@ def reason_to_leave_out(candidate: Candidate, result: Result, setup: str | None)
     """Tests that fail stay, since a goal may be to mend them. An old lint error is no goal's business."""
     if result.timed_out:
         return "it did not end within checkTimeoutMs"
-    if result.exit_code is None or result.exit_code in _NOT_RUNNABLE:
+    ran_tests = result.tests and result.tests.detail != "none"
+    lacks_module = not (result.passed or ran_tests) and _NO_MODULE.search(result.excerpt)
+    if result.exit_code is None or result.exit_code in _NOT_RUNNABLE or lacks_module:
         return "a program that it needs cannot be run" + (f". Try `{setup}` first" if setup else "")
     return None if result.passed or candidate.kind == "tests" else f"it already fails (exit {result.exit_code})"
 

@@ -3,9 +3,10 @@ import json
 import pytest
 
 from pi_dogged.domain.config.test_commands import ends_with_tests
-from pi_dogged.domain.discovery.discover import discover
+from pi_dogged.domain.discovery.discover import Candidate, discover, reason_to_leave_out
 from pi_dogged.domain.discovery.later_steps import has_later_steps, stops_at_a_package
 from pi_dogged.domain.discovery.project import Project
+from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.inputs.seed import read_seed
 from pi_dogged.domain.test_results.reading import usual_junit
 
@@ -103,6 +104,14 @@ def test_what_cannot_be_a_check_is_left_out(files, note):
 )
 def test_setup_asks_for_the_groups_that_hold_the_tools(manifest, setup):
     assert found({"pyproject.toml": manifest, f"{setup.split()[0]}.lock": ""}).setup == setup
+
+
+def test_a_runner_that_is_not_installed_is_no_failing_test():
+    def reason(output):
+        return reason_to_leave_out(Candidate("t", "tests", "c"), Result("t", "c", 1, excerpt=output), "poetry install")
+
+    assert "Try `poetry install` first" in reason("/envs/calc/bin/python: No module named pytest")
+    assert reason("ModuleNotFoundError: No module named 'calc'") is None
 
 
 def test_each_language_gets_checks_of_its_own():
