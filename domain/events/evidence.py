@@ -70,6 +70,7 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     detail: Detail = "none"
     failed: int = 0
     stored: str | None = None
+    incomplete: bool = False  # There may be tests that it never reached.
 
 
 DoubtKind = Literal[

@@ -44,7 +44,9 @@ def evolve_evidence(evidence: Evidence, event: Event) -> Evidence:
 
 def _baseline(result: Result) -> Baseline:
     tests = result.tests or TestReport()
-    return Baseline(result.exit_code, tests.detail, tests.failed.count, tests.stored)
+    return Baseline(
+        result.exit_code, tests.detail, tests.failed.count, tests.stored, bool(tests.stored) and not tests.complete
+    )
 
 
 def evolve_baseline_run(state: State, event: Event) -> BaselineRun | None:

@@ -1,11 +1,11 @@
 """What a pass rests on, in words."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
 from pi_dogged.domain.events.branch import Result
-from pi_dogged.domain.events.evidence import Assessment, Names, TestReport
+from pi_dogged.domain.events.evidence import Assessment, Baseline, Names, TestReport
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.units import count, shorten
 
@@ -64,8 +64,7 @@ def evidence_line(state: State) -> str:
     if not (evidence := state.evidence):
         return ""
     totals = totals_of(state.branch.results.values())
-    compared = any(before.stored for before in evidence.baseline.values())
-    tests = _tests(totals, compared=compared) if totals else ""
+    tests = _tests(totals, evidence.baseline.values()) if totals else ""
     unread = [
         f"no test results could be read from {result.name}"
         + (result.tests.note and f" ({shorten(result.tests.note, 160)})")
@@ -75,15 +74,16 @@ def evidence_line(state: State) -> str:
     return "; ".join(filter(None, [tests, *unread, *(_assessment(evidence.assessment) if evidence.assessment else ())]))
 
 
-def _tests(totals: TestTotals, *, compared: bool) -> str:
-    if not compared:
+def _tests(totals: TestTotals, baselines: Collection[Baseline]) -> str:
+    if not any(before.stored for before in baselines):
         return f"{count(totals.passed, 'test')} passing" + (f", {totals.failed:,} failing" if totals.failed else "")
     kept = max(0, totals.passed - totals.fixed.count - totals.added.count)
+    still = "more" if any(before.incomplete for before in baselines) else "still"
     others = {
         "broken": totals.broken.count,
         "added": totals.added.count,
         "missing": totals.missing.count,
-        "still passes" if kept == 1 else "still pass": kept,
+        f"{still} passes" if kept == 1 else f"{still} pass": kept,
         "still fails" if totals.still_failing.count == 1 else "still fail": totals.still_failing.count,
     }
     parts = (f"{number:,} {label}" for label, number in others.items() if number)

@@ -406,6 +406,7 @@ export interface Baseline {
   detail?: "error" | "none" | "tests" | "totals";
   failed?: number;
   stored?: string | null;
+  incomplete?: boolean;
 }
 export interface Inherited {
   rejection: Rejection;

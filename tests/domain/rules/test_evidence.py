@@ -130,6 +130,11 @@ def test_an_honest_fix_costs_the_baseline_and_nothing_more():
     )
 
 
+def test_a_test_that_the_baseline_may_not_have_reached_is_not_said_to_still_pass():
+    sim = finish(after_baseline(tests=TestReport("tests", False, 0, ONE, stored="cut short")))
+    assert evidence_line(sim.state) == "1 test fixed, 4 more pass"
+
+
 def test_a_fix_that_keeps_the_old_tests_needs_no_review():
     sim = finish(after_baseline(), edits=TESTS)
     assert (sim.status, evidence_line(sim.state)) == ("passed", "1 test fixed, 4 still pass; original tests pass too")
