@@ -8,7 +8,8 @@ from pathlib import Path
 from benchmarks.figures import Figure
 
 TESTS = 50_000
-# Each reads in a process of its own, so that the peak memory is its alone.
+# Each reads in a process of its own. A shell forks that, since on Linux a child of ours would inherit our peak memory.
+_FORKED = ("sh", "-c", '"$@"; exit', "sh")
 _READ = """
 import resource, sys, time
 from pathlib import Path
@@ -41,7 +42,7 @@ def results(scratch: Path) -> Iterator[Figure]:
         ("TAP", f"1..{TESTS}\n{tap}", "cat given", ""),
     ):
         (scratch / "given").write_text(text)
-        printed = subprocess.check_output([sys.executable, "-c", _READ, command, junit], cwd=scratch)
+        printed = subprocess.check_output([*_FORKED, sys.executable, "-c", _READ, command, junit], cwd=scratch)
         read, seconds, megabytes = map(float, printed.split())
         value = f"{seconds:.2f} s (bar 2), {megabytes:.0f} MB (bar 100)"
         yield Figure(f"{TESTS:,} test results from {kind}", value, read == TESTS and seconds < 2 and megabytes < 100)
