@@ -23,9 +23,9 @@ def locked(path: Path, *, timeout_s: float) -> Iterator[None]:
         yield
 
 
-def is_held(path: Path) -> bool:
+def is_held(path: Path, *, after_s: float = 0) -> bool:
     try:
-        with locked(path, timeout_s=0):
+        with locked(path, timeout_s=after_s):
             return False
     except LockedError:
         return True

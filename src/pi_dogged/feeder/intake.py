@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 _Point = TypeVar("_Point", f.AgentStopped, f.RetryStarted)
 _LIMITS_EVERY_S = 60
+_RUNNER_DIES_S = 0.25  # A killed one closes Pi's input some 20 ms before the system frees its lock.
 _DEFERRED = "The running loop keeps its settings. The changed ones apply after /goal pause and /goal resume."
 
 
@@ -66,9 +67,7 @@ class Intake:
             case f.SessionOpened():
                 return self._open(body)
             case f.SessionClosed():
-                lock = self.home.runner_lock(self._session)  # If it was just deleted, the runner takes it again.
-                runner_lives = bool(self._runner) and (not lock.exists() or locks.is_held(lock))
-                return replace(body, will_restart=runner_lives)
+                return replace(body, will_restart=self._runner_lives(state))
             case f.TurnEnded() if body.completed:
                 return replace(body, limit_learned=self._limit_learned(model_asked(state, body), state, now))
             case f.TurnEnded():
@@ -180,6 +179,11 @@ class Intake:
             assert self._runner
             body = replace(body, project=self._runner.project, batch=self._runner.batch)
         return replace(body, can_ask=body.can_ask and not supervised, supervised=supervised, dogged_version=__version__)
+
+    def _runner_lives(self, state: State) -> bool:
+        lock = self.home.runner_lock(self._session)  # If it was just deleted, the runner takes it again.
+        after_s = _RUNNER_DIES_S if state.live_goal else 0  # An ordinary end should not wait.
+        return bool(self._runner) and (not lock.exists() or locks.is_held(lock, after_s=after_s))
 
     def _with_models(self, point: _Point, state: State, now: float) -> _Point:
         """With the windows and limits of the models that the watchdog may turn to, and of no others."""
