@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -20,8 +20,8 @@ def session_files(paths: Iterable[Path]) -> list[Path]:
     return list(found)
 
 
-def changing_files(paths: Sequence[Path], waiting: set[Path]) -> Iterator[Path]:
-    """Every file, and then each that changes, without end. Those in `waiting` come again every few seconds."""
+def changing_files(paths: Sequence[Path], waiting: set[Path], is_stopped: Callable[[], object]) -> Iterator[Path]:
+    """Every file, and then each that changes, until stopped. Those in `waiting` come again every few seconds."""
     from pi_dogged.infra.file_watch import Watch
 
     def notice(path: Path) -> None:
@@ -36,12 +36,14 @@ def changing_files(paths: Sequence[Path], waiting: set[Path]) -> Iterator[Path]:
         closing(Watch(folders, notice, recursive=True)),
         closing(Watch((path.parent for path in paths if path not in folders), notice)),
     ):
-        while True:
+        while not is_stopped():
             for file in session_files(paths):
                 if (stamp := _stamp(file)) and (stamp != stamps.get(file) or file in waiting):
                     stamps[file] = stamp
                     yield file
-            changed.wait(_POLL_S)
+            next_look = time.monotonic() + _POLL_S
+            while not (changed.wait(_LULL_S) or is_stopped() or time.monotonic() > next_look):
+                pass
             time.sleep(_LULL_S)
             changed.clear()
 

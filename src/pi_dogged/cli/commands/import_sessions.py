@@ -1,6 +1,5 @@
 """`dogged import`."""
 
-import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -19,6 +18,7 @@ from pi_dogged.infra.importer.session_files import NoSessionError
 from pi_dogged.infra.importer.session_folders import changing_files, session_files
 from pi_dogged.infra.importer.session_reader import ImportCounts, Listener
 from pi_dogged.infra.journal.index import Index
+from pi_dogged.runner.signals import Stop, stop_on_signals
 
 
 @click.command("import")
@@ -50,25 +50,30 @@ def _import_once(index: Index, paths: Sequence[Path], as_json: bool) -> bool:
 def _follow(index: Index, paths: Sequence[Path], as_json: bool) -> None:
     if missing := [str(path) for path in paths if not path.exists()]:
         raise BadInput(f"{', '.join(missing)} does not exist.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     live: set[Path] = set()
     told: set[Path] = set()
-    with suppress(KeyboardInterrupt), Importer(index, following=True) as importer:
-        for file in changing_files(paths, waiting=live):
-            counts = _import_file(importer, file)
+    # An interrupt that could strike anywhere might be swallowed, or leave one of the journal's locks held.
+    with stop_on_signals() as stop, suppress(KeyboardInterrupt), Importer(index, following=True) as importer:
+        for file in changing_files(paths, live, lambda: stop.reason):
+            counts = _import_file(importer, file, stop)
             if counts and (counts.added or file not in told or (file in live and not counts.live)):
                 _print(counts, as_json)
                 told.add(file)
             (live.add if counts and counts.live else live.discard)(file)
 
 
-def _import_file(importer: Importer, file: Path) -> ImportCounts | None:
+def _import_file(importer: Importer, file: Path, stop: Stop | None = None) -> ImportCounts | None:
     def skipped(line: int, cause: str) -> None:
         # Not through click, which would write past the progress bar's hold on stderr.
         print(plain(f"{file}:{line}: skipped: {cause}"), file=sys.stderr)
 
+    def advance(offset: int, size: int) -> None:
+        if stop and stop.reason:
+            raise KeyboardInterrupt
+        show(offset, size)
+
     try:
-        with _progress_bar(file) as advance:
+        with _progress_bar(file) as show:
             return importer.import_file(file, Listener(skipped, advance))
     except NoSessionError as error:
         warn(str(error))
