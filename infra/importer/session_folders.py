@@ -38,6 +38,8 @@ def changing_files(paths: Sequence[Path], waiting: set[Path], is_stopped: Callab
     ):
         while not is_stopped():
             for file in session_files(paths):
+                if is_stopped():
+                    return
                 if (stamp := _stamp(file)) and (stamp != stamps.get(file) or file in waiting):
                     stamps[file] = stamp
                     yield file
