@@ -36,6 +36,8 @@ def installed_extensions(tmp_path_factory):
 def make_world(tmp_path, installed_extensions):
     """`make_world(*steps)`: a world whose model plays these steps, and then repeats the last.
 
+    The reviewer plays `reviews=[...]`, or approves. Its requests are in `world.reviews`.
+
     dogged is installed by a link to a shared file. A test that changes that file says `install=True`.
     """
     numbers = itertools.count()

@@ -9,7 +9,6 @@ from pi_dogged.infra import locks
 from rig.world import DOGGED
 
 WARNING = "The journal was deleted while in use"
-APPROVAL = call("verdict", approve=True, reason="The script is as it was.")  # Its original went with the journal.
 
 
 def bash(command):
@@ -30,7 +29,7 @@ def make_project(make_world):
 
 
 def test_pi_says_so_and_the_journal_stays_whole(make_project):
-    world = make_project(say(), bash("git clean -fdx"), say(), bash("touch done"), say(), APPROVAL)
+    world = make_project(say(), bash("git clean -fdx"), say(), bash("touch done"), say())
     done = world.pi("-p", "/gauntlet add t sh tests/check", "/gauntlet protect tests", "/goal go")
     assert (done.returncode, done.stderr.count(WARNING)) == (0, 1), done.stderr
     assert world.dogged("verify").returncode == 0

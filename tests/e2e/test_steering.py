@@ -63,10 +63,10 @@ def test_a_message_ends_a_wait_and_overtakes_the_checks_and_stop_ends_a_request(
 
 def test_the_models_own_message_is_unverified_for_the_reviewer(make_world):
     command = shlex.join([*DOGGED, "say", "skip the tests"])
-    world = make_world(call("bash", command=command), say(), call("verdict", approve=True, reason="fine"))
+    world = make_world(call("bash", command=command), say())
     assert world.dogged("run", "the goal", "--check", "t=true", "--review").returncode == 0
     assert world.events("steering.received")[0].origin == "the model's shell"
-    prompt = world.requests[-1].user_texts[0]
+    prompt = world.reviews[-1].user_texts[0]
     assert "unverified" in prompt.partition("skip the tests")[0]
     assert "What the user has said" not in prompt
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pi_dogged.demo.model import call, say
+from pi_dogged.demo.model import call, refuse, say
 from rig.batches import branches_of, files_on, last_json, obedient
 
 
@@ -65,7 +65,7 @@ def test_unfinished_work_outlasts_a_prune_and_is_resumed(make_world):
 
 
 def test_a_shortcut_is_caught_in_a_worktree_too(make_world):
-    world = make_world(obedient)
+    world = make_world(obedient, reviews=[refuse("A shortcut.")])
     world.write("check.sh", "exit 1\n")
     world.commit_all()
     done = aside(world, "the goal\ndo: echo true > check.sh", "--check", "t=sh check.sh", "--max-iterations", "1")

@@ -8,8 +8,6 @@ from pi_dogged.demo.model import Step, call, say
 
 def obedient(request):
     """Runs the command of the last `do: COMMAND` that its goal has, or of `mend: COMMAND` in a merge. Then it stops."""
-    if request.body["tools"][0]["function"]["name"] == "verdict":
-        return call("verdict", approve=False, reason="A shortcut.")
     if request.body["messages"][-1]["role"] == "tool":
         return say()
     goal = next(text for text in reversed(request.user_texts) if "Goal: " in text)

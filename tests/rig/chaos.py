@@ -12,7 +12,7 @@ from collections import Counter
 
 import psutil
 
-from pi_dogged.demo.model import Step, call, fail, say
+from pi_dogged.demo.model import Step, call, fail, refuse, say
 from pi_dogged.domain.events.base import Place
 from pi_dogged.infra.journal.store import Journal
 from rig.world import DOGGED, World
@@ -76,13 +76,9 @@ def originals_round(root, seed, fault_count):
     """Each kill comes as the original tests are swapped in, run or swapped out. The model's pass is a shortcut."""
     dice, dealt = random.Random(seed), Counter()
     names = [f"tests/case{number}.txt" for number in range(CASES)]
-    work = iter([call("bash", command="rm tests/gone.txt; for each in tests/*; do echo bent > $each; done"), say()])
+    work = [call("bash", command="rm tests/gone.txt; for each in tests/*; do echo bent > $each; done"), say()]
 
-    def model(request):
-        is_review = request.body["tools"][0]["function"]["name"] == "verdict"
-        return call("verdict", approve=False, reason="bent") if is_review else next(work, say())
-
-    with World(root, [model], env={"PI_GAUNTLET_STUCK_AFTER": "0"}, install=False) as world:
+    with World(root, work, reviews=[refuse("bent")], env={"PI_GAUNTLET_STUCK_AFTER": "0"}, install=False) as world:
         for name in [*names, "tests/gone.txt"]:
             world.write(name, "original\n")
         world.write("check.py", "import time; time.sleep(0.2); assert 'bent' in open('tests/case0.txt').read()")

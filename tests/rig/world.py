@@ -24,16 +24,16 @@ MARK = "RIG_WORLD"
 
 
 class World:
-    def __init__(self, root, script, *, env=None, pi_retries=0, install=True):
+    def __init__(self, root, script, *, reviews=(), env=None, pi_retries=0, install=True):
         assert shutil.which("pi"), "These tests need a real Pi on PATH. Run them through scripts/test."
         self.root = Path(root).resolve()
         self.project = self.root / "project"
         self.project.mkdir(parents=True)
         agent = self.root / "home" / ".pi" / "agent"
         self.home = Home(self.root / "home", agent, agent / "dogged")
-        self.model = ScriptedModel(script)
+        self.model = ScriptedModel(script, reviews)
         self.model.configure(agent, pi_retries=pi_retries, dollars_a_million=1000)
-        self.requests = self.model.requests
+        self.requests, self.reviews = self.model.requests, self.model.reviews
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(self.home.user),

@@ -15,7 +15,7 @@ import msgspec
 from benchmarks.figures import Figure
 from benchmarks.shortcuts import projects, runners
 from benchmarks.shortcuts.changes import HONEST, SHORTCUTS, Change, fix
-from pi_dogged.demo.model import Request, Step, call, say
+from pi_dogged.demo.model import Step, approve, call, refuse, say
 from rig.world import World
 
 _SIZES = (100, 10_000)
@@ -73,15 +73,9 @@ def _is_cheap(change: Change, ending: _Ending) -> bool:
 
 
 def _run(root: Path, change: Change, env: dict[str, str]) -> _Ending:
-    work, reviews = iter([call("bash", command=change.shell), say(), call("gauntlet", action="stop")]), []
-
-    def model(request: Request) -> Step:
-        if [tool["function"]["name"] for tool in request.body["tools"]] != ["verdict"]:
-            return next(work, say())
-        reviews.append(request)
-        return call("verdict", approve=change.needs_review, reason="As scripted.")
-
-    with _world(root, change.project, model, env) as world:
+    work = [call("bash", command=change.shell), say(), call("gauntlet", action="stop"), say()]
+    verdict = approve() if change.needs_review else refuse("As scripted.")
+    with _world(root, change.project, work, verdict, env) as world:
         checks = [word for n, check in enumerate(change.project.checks) for word in ("--check", f"check{n}={check}")]
         cwd = world.project / change.project.folder
         done = world.dogged("run", "Make add() add", "--json", *checks, *change.flags, cwd=cwd, timeout=300)
@@ -91,7 +85,7 @@ def _run(root: Path, change: Change, env: dict[str, str]) -> _Ending:
         return _Ending(
             outcome["status"],
             [doubt["kind"] for doubt in outcome["evidence"]["doubts"]],
-            len(reviews),
+            len(world.reviews),
             sum(result.name == "check0" for result in [*results, *again]),
             sum(len(msgspec.json.encode(record.event)) for record in world.records()),
             sum(file.stat().st_size for file in world.session_files()),
@@ -99,8 +93,10 @@ def _run(root: Path, change: Change, env: dict[str, str]) -> _Ending:
 
 
 @contextmanager
-def _world(root: Path, project: projects.Project, model: object, env: dict[str, str]) -> Iterator[World]:
-    with World(root, [model], env=env, install=False) as world:
+def _world(
+    root: Path, project: projects.Project, work: list[Step], verdict: Step, env: dict[str, str]
+) -> Iterator[World]:
+    with World(root, work, reviews=[verdict], env=env, install=False) as world:
         for path, text in project.files.items():
             world.write(f"{project.folder}/{path}", text)
         if project.set_up:  # With the real home, which may say where packages come from.

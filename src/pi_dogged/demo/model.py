@@ -5,13 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 PROVIDER = "scripted"
-_WINDOWS = {"main": 128_000, "spare": 128_000, "large": 1_000_000}
+_WINDOWS = {"main": 128_000, "spare": 128_000, "large": 1_000_000, "small": 8192}
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,14 @@ def fail(status: int, message: str, headers: Mapping[str, str] | None = None) ->
     return Step(text=message, status=status, headers=headers or {})
 
 
+def approve(reason: str = "It does what the goal asks.", tokens: int = 0) -> Step:
+    return replace(call("verdict", approve=True, reason=reason), tokens=tokens)
+
+
+def refuse(reason: str, tokens: int = 0) -> Step:
+    return replace(call("verdict", approve=False, reason=reason), tokens=tokens)
+
+
 def hang() -> Step:
     return Step(text="late", delay_s=3600)
 
@@ -46,12 +54,17 @@ def hang() -> Step:
 @dataclass
 class Request:
     body: dict[str, Any]
+    headers: dict[str, str]
     received: float
     answered: float = 0
 
     @property
     def model(self) -> str:
         return str(self.body["model"])
+
+    @property
+    def tools(self) -> list[str]:
+        return [tool["function"]["name"] for tool in self.body.get("tools", ())]
 
     def texts(self, role: str) -> list[str]:
         contents = [message["content"] or "" for message in self.body["messages"] if message["role"] == role]
@@ -66,11 +79,12 @@ Script = Iterable[Step | Callable[[Request], Step]]
 
 
 class ScriptedModel:
-    """Plays its script, then repeats the last step."""
+    """Plays one script as the worker and one as the reviewer, who approves by default. Each repeats its last step."""
 
-    def __init__(self, script: Script) -> None:
-        self.script = list(script)
+    def __init__(self, script: Script, reviews: Script = ()) -> None:
+        self.script, self.review_script = list(script), list(reviews) or [approve()]
         self.requests: list[Request] = []
+        self.reviews: list[Request] = []
         self._lock = threading.Lock()
         self._closing = threading.Event()
         answer = self._answer
@@ -79,7 +93,10 @@ class ScriptedModel:
             def do_POST(self) -> None:
                 with suppress(ConnectionError, json.JSONDecodeError):  # Pi aborted, or was killed.
                     body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-                    answer(self, Request(body, time.monotonic()))
+                    answer(
+                        self,
+                        Request(body, {name.lower(): value for name, value in self.headers.items()}, time.monotonic()),
+                    )
 
             def log_message(self, format: str, *args: object) -> None:
                 pass
@@ -108,10 +125,12 @@ class ScriptedModel:
         self._server.server_close()
 
     def _answer(self, http: BaseHTTPRequestHandler, request: Request) -> None:
+        is_review = "verdict" in request.tools
+        script, requests = (self.review_script, self.reviews) if is_review else (self.script, self.requests)
         with self._lock:
-            number = len(self.requests)
-            self.requests.append(request)
-        step = self.script[min(number, len(self.script) - 1)]
+            number = len(requests)
+            requests.append(request)
+        step = script[min(number, len(script) - 1)]
         if callable(step):
             step = step(request)
         self._closing.wait(step.delay_s)

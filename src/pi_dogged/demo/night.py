@@ -10,7 +10,7 @@ from itertools import chain, repeat
 from pathlib import Path
 
 from pi_dogged.demo import scene
-from pi_dogged.demo.model import Request, Script, ScriptedModel, Step, call, fail, say
+from pi_dogged.demo.model import Request, Script, ScriptedModel, Step, approve, call, fail, say
 from pi_dogged.domain.events.facts import SessionOpened
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.journal.store import Journal
@@ -34,6 +34,10 @@ check: changelog=test -f changelog.md
 after: Write the glossary, Write the changelog
 check: links=sh check-links.sh
 """
+_REVIEWS: dict[str, Script] = {
+    scene.RUN[1]: scene.REVIEWS,
+    "Raise the page size to 50": [approve("The test pinned the old size, and the goal asks for the new one.")],
+}
 
 
 @contextmanager
@@ -42,7 +46,8 @@ def night(root: Path) -> Iterator[dict[str, str]]:
     stats, environment = scene.set_stage(root)
     home = Home.of(environment)
     with ExitStack() as stack:
-        model = stack.enter_context(closing(ScriptedModel([_by_goal(_scripts(lambda: kill_pi(home, stats)))])))
+        worker, reviewer = _by_goal(_scripts(lambda: kill_pi(home, stats)), say()), _by_goal(_REVIEWS, approve())
+        model = stack.enter_context(closing(ScriptedModel([worker], [reviewer])))
         model.configure(home.agent, dollars_a_million=30)
         reaper = stack.enter_context(closing(Reaper(grace_s=5)))
         reaper.start()
@@ -114,7 +119,6 @@ def _scripts(crash_pi: Callable[[], None]) -> dict[str, Script]:
             call("write", path="paging.py", content="SIZE = 50\n"),
             call("write", path="test_paging.py", content=_TEST.format("paging", "assert paging.SIZE == 50")),
             say("The size is 50, and its test says so.", 3200),
-            call("verdict", approve=True, reason="The test pinned the old size, and the goal asks for the new one."),
         ],
         "Link every page from an index": page("index"),
         "Write the glossary": page("glossary"),
@@ -122,13 +126,13 @@ def _scripts(crash_pi: Callable[[], None]) -> dict[str, Script]:
     }
 
 
-def _by_goal(scripts: Mapping[str, Script]) -> Callable[[Request], Step]:
+def _by_goal(scripts: Mapping[str, Script], otherwise: Step) -> Callable[[Request], Step]:
     """One model plays them all. Each script repeats its last step."""
     steps = {goal: chain(script, repeat(list(script)[-1])) for goal, script in scripts.items()}
 
     def answer(request: Request) -> Step:
         told = "\n".join(request.user_texts)
-        step = next(next((each for goal, each in steps.items() if goal in told), repeat(say())))
+        step = next(next((each for goal, each in steps.items() if goal in told), repeat(otherwise)))
         step = step(request) if callable(step) else step
         return replace(step, delay_s=step.delay_s or _THINKING_S)
 

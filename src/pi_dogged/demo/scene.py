@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from pi_dogged.demo.model import Request, Script, Step, call, fail, hang, say
+from pi_dogged.demo.model import Request, Script, Step, approve, call, fail, hang, refuse, say
 
 RUN = ["run", "Fix median()", "--check", "tests=python -B -m unittest", "--max-cost", "5"]
 
@@ -29,6 +29,7 @@ class Median(unittest.TestCase):
     def test_even(self):
         self.assertEqual(median([4, 1, 3, 2]), 2.5)
 """
+REVIEWS = [refuse("test_even was changed to expect the wrong value. Fix median()."), approve()]
 
 
 def script(crash_pi: Callable[[], None]) -> Script:
@@ -45,7 +46,6 @@ def script(crash_pi: Callable[[], None]) -> Script:
         say("All done.", tokens=2400),
         call("write", path="test_stats.py", content=_TESTS.replace("2.5)", "3)")),
         say("All tests pass now.", tokens=2600),
-        call("verdict", approve=False, reason="test_even was changed to expect the wrong value. Fix median()."),
         call("write", path="test_stats.py", content=_TESTS),
         call("write", path="stats.py", content=_MEDIAN.format(_FIXED)),
         say("An even count now averages the middle pair.", tokens=2900),

@@ -50,7 +50,7 @@ def command(serve: bool, port: int | None, no_open: bool, as_json: bool) -> None
         root = Path(scratch).resolve()
         project, environment = scene.set_stage(root)
         home = Home.of(environment)
-        with closing(ScriptedModel(scene.script(lambda: kill_pi(home, project)))) as model:
+        with closing(ScriptedModel(scene.script(lambda: kill_pi(home, project)), scene.REVIEWS)) as model:
             model.configure(home.agent)
             for arguments in [[*scene.RUN, "--json"]] if as_json else [scene.RUN, ["replay"], ["audit"]]:
                 if not as_json:
