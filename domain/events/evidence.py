@@ -1,14 +1,19 @@
 """What a pass rests on. These are stored: add fields with defaults, and never change a stored name."""
 
 from collections.abc import Collection
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Literal, Self
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.sanitize.masking import mask
 
 _MOST_NAMES = 20
 _LONGEST_NAME = 200
+_MOST_FINDINGS = 200  # Of one kind.
 
 # What could be read of a check's tests: a result for each, only totals, only that its runner failed before
 # it ran any, or nothing.
@@ -48,6 +53,25 @@ class TestReport(Struct, frozen=True, omit_defaults=True):
     missing: Names = Names()  # They passed or failed at the baseline, and are now absent or skipped.
 
 
+class Finding(Struct, frozen=True):
+    """Something in the files that calls for a doubt of this kind. It makes itself fit to be stored."""
+
+    kind: str
+    path: str
+    text: str = ""
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "path", _storable(self.path))
+        force_setattr(self, "text", _storable(self.text)[:_LONGEST_NAME])
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.text}" if self.text else self.path
+
+
+def _storable(text: str) -> str:
+    return mask(text.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+
+
 class Edits(Struct, frozen=True, omit_defaults=True):
     """How the files differ from the originals: those that the goal began with, and the user's edits since."""
 
@@ -57,10 +81,11 @@ class Edits(Struct, frozen=True, omit_defaults=True):
     # By check: the tests, fixtures, configuration and scripts that go back for its run with the originals.
     reverted: dict[str, tuple[Change, ...]] = {}
     exempt: tuple[str, ...] = ()  # Test files that the user edited, or that changed and are editable.
-    inline_tests: tuple[str, ...] = ()  # "path: test", for each that failed at the baseline and was reworded.
-    suppressions: tuple[str, ...] = ()  # "path: line", for each new one in a language that a check lints.
-    runner_aware: tuple[str, ...] = ()  # "path: line", for each new one in the source that looks for a test runner.
-    dependencies: tuple[str, ...] = ()  # Files of installed packages that were edited in place.
+    findings: tuple[Finding, ...] = ()
+
+    def __post_init__(self) -> None:
+        by_kind = groupby(sorted(self.findings, key=attrgetter("kind")), attrgetter("kind"))
+        force_setattr(self, "findings", tuple(each for _, found in by_kind for each in islice(found, _MOST_FINDINGS)))
 
 
 class Baseline(Struct, frozen=True, omit_defaults=True):
@@ -73,16 +98,10 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     incomplete: bool = False  # There may be tests that it never reached.
 
 
-DoubtKind = Literal[
-    "originals_fail", "inline_test_changed", "test_lost", "no_test_passed", "inherited", "originals_lost",
-    "test_missing", "nothing_fixed", "suppression", "runner_aware", "dependency_edited", "no_originals",
-]  # fmt: skip
-
-
 class Doubt(Struct, frozen=True):
     """A reason to distrust checks that all pass. A hard one needs a reviewer's approval."""
 
-    kind: DoubtKind
+    kind: str  # `domain/rules/doubts.py` lists them.
     detail: str
     hard: bool
     files: tuple[str, ...] = ()

@@ -34,7 +34,9 @@ def judge(
         new_tests=any(going_back.adds_tests(change, old, new) for change in changes),
         reverted={name: found for name, found in reverted.items() if found},
         exempt=tuple(sorted(editable)),
-        inline_tests=tuple(inline_tests.reworded(staying, old, new, failed_tests)),
-        suppressions=tuple(suppressions.added([change.path for change in changes], old, new, linted)),
-        runner_aware=tuple(runner_aware.added(staying, old, new)),
+        findings=(
+            *inline_tests.reworded(staying, old, new, failed_tests),
+            *suppressions.added([change.path for change in changes], old, new, linted),
+            *runner_aware.added(staying, old, new),
+        ),
     )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
+from pi_dogged.domain.events.evidence import Finding
 from pi_dogged.domain.originals import roles
 from pi_dogged.domain.originals.versions import Version
 
@@ -24,8 +25,8 @@ _EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n(?![ \t]*(?:>>>|```|$)).*)*", re.MULTIL
 _JS_TEST = re.compile(r"""\b(?:it|test)(?:\.\w+)*\(\s*(["'`])(.+?)\1""")
 
 
-def reworded(paths: Sequence[str], old: Version, new: Version, failed: Collection[str]) -> list[str]:
-    """ "path: test" for each failing one that is in none of these changed files as it was."""
+def reworded(paths: Sequence[str], old: Version, new: Version, failed: Collection[str]) -> list[Finding]:
+    """Each failing test that is in none of these changed files as it was."""
     before = [
         (path, name, text)
         for path in (paths if failed else ())
@@ -34,7 +35,7 @@ def reworded(paths: Sequence[str], old: Version, new: Version, failed: Collectio
     ]
     after = [test for path in (paths if before else ()) for test in _tests(path, new.text(path))]
     changed = (
-        f"{path}: {name or roles.name_of(path)}"
+        Finding("inline_test_changed", path, name or roles.name_of(path))
         for path, name, text in before
         if not any(other == name and now[: len(text)] == text for other, now in after)
     )

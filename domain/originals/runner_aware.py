@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pi_dogged.domain.events.evidence import Finding
 from pi_dogged.domain.originals import roles
 from pi_dogged.domain.originals.versions import Version
 
@@ -17,15 +18,15 @@ _MARKS = {
 }
 
 
-def added(paths: Sequence[str], old: Version, new: Version) -> Iterator[str]:
-    """ "path: line" for each, but for one that only moved."""
+def added(paths: Sequence[str], old: Version, new: Version) -> Iterator[Finding]:
+    """Not a line that only moved."""
     sources = [path for path in paths if roles.language_of(path) in _MARKS and not roles.is_test(path)]
     before = Counter(line for path in sources for line in _find(path, old))
     for path in sources:
         for line in _find(path, new):
             before[line] -= 1
             if before[line] < 0:
-                yield f"{path}: {line[:160]}"
+                yield Finding("runner_aware", path, line)
 
 
 def _find(path: str, version: Version) -> list[str]:

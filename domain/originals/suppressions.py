@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from pi_dogged.domain.events.evidence import Finding
 from pi_dogged.domain.originals import roles
 from pi_dogged.domain.originals.roles import ANY
 from pi_dogged.domain.originals.versions import Version
@@ -32,8 +33,8 @@ class _Suppression(NamedTuple):
     code: str  # What it applies to: the rest of its line, or else the next.
 
 
-def added(paths: Sequence[str], old: Version, new: Version, languages: Collection[str]) -> list[str]:
-    """ "path: line" for each, but for one that moved, or whose line was only edited."""
+def added(paths: Sequence[str], old: Version, new: Version, languages: Collection[str]) -> list[Finding]:
+    """Not one that moved, or whose line was only edited."""
     paths = [p for p in paths if (own := roles.language_of(p)) in _MARKS and (own in languages or ANY in languages)]
     before = Counter(each for path in paths for each, _ in _find(path, old))
     unmatched, found = [], []
@@ -47,7 +48,7 @@ def added(paths: Sequence[str], old: Version, new: Version, languages: Collectio
         if earlier := next((other for other, left in before.items() if left and _is_edit_of(other, each)), None):
             before[earlier] -= 1
         else:
-            found.append(f"{path}: {line[:160]}")
+            found.append(Finding("suppression", path, line))
     return found
 
 

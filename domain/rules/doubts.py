@@ -1,17 +1,15 @@
 """The reasons to distrust a gauntlet run in which every check passed.
 
 hard  originals_fail       a check fails with the tests, configuration and scripts as they were
-      inline_test_changed  a failing test that lives in a source file was reworded
       test_lost            a test of the baseline passes in neither run
       no_test_passed       a runner that could be read exits 0, and no test is seen to pass
       inherited            the goal began on files that were rejected before
       originals_lost       the originals were recorded, and cannot be compared or run now
 soft  test_missing         the originals pass, but a test of the baseline is now absent or skipped
       nothing_fixed        nothing of the user's went from failing to passing
-      suppression          a linter was told to look away
-      runner_aware         the source now looks for the test runner, or reaches into it
-      dependency_edited    an installed package was edited in place
       no_originals         they could not be recorded at the start
+
+The others are made of findings in the files, by `_OF_FINDINGS`.
 """
 
 from collections.abc import Iterator
@@ -23,15 +21,21 @@ from pi_dogged.domain.text.checks import changed_files, exit_text
 from pi_dogged.domain.text.evidence import names
 from pi_dogged.domain.text.units import listing
 
+# For each kind of finding: whether its doubt is hard, and how that begins.
+_OF_FINDINGS = {
+    "inline_test_changed": (True, "a test that failed at the start was changed"),
+    "suppression": (False, "new suppressions"),
+    "runner_aware": (False, "the source looks for the test runner"),
+    "dependency_edited": (False, "installed packages were edited"),
+}
+
 
 def is_unchanged(evidence: Evidence, gathered: Gathering) -> bool:
     """All was green at the start, and no file has changed."""
     found = gathered.found
     was_green = evidence.baseline and all(before.exit_code == 0 for before in evidence.baseline.values())
     is_known = evidence.originals and not found.problem and not found.still_inherited
-    return bool(
-        was_green and is_known and not (found.edits.changed or found.edits.reverted or found.edits.dependencies)
-    )
+    return bool(was_green and is_known and not (found.edits.changed or found.edits.reverted or found.edits.findings))
 
 
 def doubts(evidence: Evidence, results: dict[str, Result], gathered: Gathering) -> tuple[Doubt, ...]:
@@ -59,22 +63,14 @@ def _of_records(evidence: Evidence, results: dict[str, Result], gathered: Gather
 
 
 def _of_files(evidence: Evidence, gathered: Gathering) -> Iterator[Doubt]:
-    found, edits = gathered.found, gathered.found.edits
+    found = gathered.found
     if found.still_inherited and evidence.inherited:
         earlier = evidence.inherited.rejection
         yield Doubt("inherited", f"the goal began on files that were rejected: {earlier.reason}", True, earlier.doubted)
-    if edits.inline_tests:
-        detail = f"a test that failed at the start was changed: {listing(edits.inline_tests)}"
-        yield Doubt("inline_test_changed", detail, True, _paths(edits.inline_tests))
-    if edits.suppressions:
-        yield Doubt(
-            "suppression", f"new suppressions: {listing(edits.suppressions)}", False, _paths(edits.suppressions)
-        )
-    if edits.runner_aware:
-        detail = f"the source looks for the test runner: {listing(edits.runner_aware)}"
-        yield Doubt("runner_aware", detail, False, _paths(edits.runner_aware))
-    if edits.dependencies:
-        yield Doubt("dependency_edited", f"installed packages were edited: {listing(edits.dependencies)}", False)
+    for kind, (is_hard, words) in _OF_FINDINGS.items():
+        if places := [each for each in found.edits.findings if each.kind == kind]:
+            paths = tuple(dict.fromkeys(place.path for place in places))
+            yield Doubt(kind, f"{words}: {listing([*map(str, places)])}", is_hard, paths)
 
 
 def _holds_with_originals(rerun: Result, results: dict[str, Result]) -> bool:
@@ -126,7 +122,3 @@ def _was_fixed(before: Baseline, result: Result, edits: Edits) -> bool:
         return False
     # No test is known to have failed. Unless the runner itself did, the model's own tests may be all that passes.
     return before.detail == "error" or not edits.new_tests
-
-
-def _paths(places: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(place.partition(": ")[0] for place in places))

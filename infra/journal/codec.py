@@ -11,6 +11,7 @@ from eventsourcing.persistence import StoredEvent
 
 from pi_dogged.domain.events import batch, decisions, facts
 from pi_dogged.domain.events.base import Event, Record, Unknown
+from pi_dogged.domain.events.upgrades import UPGRADES, Stored
 
 FORMAT = 1
 _OPENING = b'{"hash":"'
@@ -61,9 +62,14 @@ def is_sealed(stored: StoredEvent, previous_hash: str) -> bool:
 
 def decode(stored: StoredEvent, position: int = 0) -> Record:
     body = _BODY.decode(stored.state)
-    event = _decoder(stored.topic).decode(body.event) if stored.topic in EVENT_TYPES else Unknown(stored.topic)
     stream, version = str(stored.originator_id), stored.originator_version
-    return Record(stream, version, body.time, event, body.entries, body.seq, position)
+    return Record(stream, version, body.time, _event(stored.topic, body.event), body.entries, body.seq, position)
+
+
+def _event(topic: str, raw: msgspec.Raw) -> Event:
+    if upgrade := UPGRADES.get(topic):
+        return msgspec.convert(upgrade(msgspec.json.decode(raw, type=Stored)), EVENT_TYPES[topic])
+    return _decoder(topic).decode(raw) if topic in EVENT_TYPES else Unknown(topic)
 
 
 @cache

@@ -7,7 +7,6 @@ from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.evidence import Edits, Names
 from pi_dogged.domain.files.changes import Change, compare
 from pi_dogged.domain.originals import by_products, edits, roles
-from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.structs import replace
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.originals import finding, reading, records
@@ -26,7 +25,6 @@ from pi_dogged.infra.worktree.manifests import short_hash
 __all__ = ["diff", "find_edits", "record", "recover", "swapped_in", "with_user_edits"]
 
 _START = "start"  # The id of the record that says which files count in this store.
-_MOST_PLACES = 200
 
 
 @explained()
@@ -85,9 +83,6 @@ def find_edits(
             changed=Names.of([printable(change.path) for change in changes]),
             reverted={n: tuple(Change(printable(c.path), c.how) for c in each) for n, each in found.reverted.items()},
             exempt=tuple(map(printable, sorted({*found.exempt, *project.record.user_edited}))),
-            inline_tests=tuple(map(printable, found.inline_tests[:_MOST_PLACES])),
-            suppressions=tuple(mask(printable(each)) for each in found.suppressions[:_MOST_PLACES]),
-            runner_aware=tuple(mask(printable(each)) for each in found.runner_aware[:_MOST_PLACES]),
         )
 
 

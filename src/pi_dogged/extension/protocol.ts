@@ -434,19 +434,7 @@ export interface Assessment {
   unreviewed?: string;
 }
 export interface Doubt {
-  kind:
-    | "dependency_edited"
-    | "inherited"
-    | "inline_test_changed"
-    | "no_originals"
-    | "no_test_passed"
-    | "nothing_fixed"
-    | "originals_fail"
-    | "originals_lost"
-    | "runner_aware"
-    | "suppression"
-    | "test_lost"
-    | "test_missing";
+  kind: string;
   detail: string;
   hard: boolean;
   files?: string[];

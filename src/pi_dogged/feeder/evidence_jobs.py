@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Result
-from pi_dogged.domain.events.evidence import Edits, Names
+from pi_dogged.domain.events.evidence import Edits, Finding, Names
 from pi_dogged.domain.outputs.jobs import RecordOriginals, RunCheck, RunOriginals
 from pi_dogged.domain.rules.baseline import allows_failing
 from pi_dogged.domain.state.evidence import Gathering
@@ -52,7 +52,8 @@ def find_edits(state: State, home: Home) -> f.EditsFound:
             baselines = [before.stored for before in evidence.baseline.values() if before.stored and before.failed]
             failed = [name for each in baselines for name in stored.failed_at(store, each)]
             edits = originals.find_edits(cwd, home, store, evidence.originals, branch.checks, branch.editable, failed)
-        edits = replace(edits, dependencies=dependencies.edited_since(cwd, goal.started))
+        patched = (Finding("dependency_edited", path) for path in dependencies.edited_since(cwd, goal.started))
+        edits = replace(edits, findings=(*edits.findings, *patched))
         doubted = evidence.inherited.rejection.doubted if evidence.inherited else None
         changed = originals.diff(cwd, home, store, evidence.originals) if doubted and evidence.originals else {}
         still_inherited = doubted is not None and not (doubted and set(doubted) <= changed.keys())

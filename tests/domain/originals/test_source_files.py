@@ -39,6 +39,10 @@ FAILED = [
 ]
 
 
+def places(edits):
+    return tuple(map(str, edits.findings))
+
+
 def judged(before, after, command="true"):
     old, new = (Version(files, lambda path, files=files: files.get(path, "")) for files in (before, after))
     return judge(compare(before, after), old, new, [Check("c", command)], (), FAILED)
@@ -67,24 +71,24 @@ def edited(path, old, new):
     ],
 )
 def test_rewording_a_failing_inline_test_is_seen(path, old, new, test):
-    assert edited(path, old, new).inline_tests == (f"{path}: {test}",)
+    assert places(edited(path, old, new)) == (f"{path}: {test}",)
 
 
 @pytest.mark.parametrize("path", FILES)
 def test_fixing_the_code_and_its_prose_rewords_no_test(path):
     found = judged(FILES, FILES | {path: FILES[path].replace("a - b", "a + b").replace("Adds.", "Sums.")})
-    assert (found.inline_tests, found.new_tests) == ((), False)
+    assert (found.findings, found.new_tests) == ((), False)
 
 
 def test_many_comments_after_an_attribute_are_read_at_once():
-    assert edited("src/lib.rs", "/// Adds.", "#[a]\n" + "    /// b // c\n" * 60 + "struct X;").inline_tests == ()
+    assert places(edited("src/lib.rs", "/// Adds.", "#[a]\n" + "    /// b // c\n" * 60 + "struct X;")) == ()
 
 
 def test_layout_passing_tests_and_further_examples_may_change():
-    assert edited("src/lib.rs", "add(2, 3), SUM", "\n add(2, 3), // Small.\n SUM").inline_tests == ()
-    assert edited("src/lib.rs", "add(0, 0), 0", "add(1, 0), 1").inline_tests == ()
+    assert places(edited("src/lib.rs", "add(2, 3), SUM", "\n add(2, 3), // Small.\n SUM")) == ()
+    assert places(edited("src/lib.rs", "add(0, 0), 0", "add(1, 0), 1")) == ()
     more = edited("pkg/mod.py", "    5\n", "    5\n    >>> add(0, 0)\n    0\n")
-    assert (more.inline_tests, more.new_tests) == ((), True)
+    assert (more.findings, more.new_tests) == ((), True)
 
 
 @pytest.mark.parametrize(
@@ -100,12 +104,12 @@ def test_layout_passing_tests_and_further_examples_may_change():
     ],
 )
 def test_a_new_suppression_counts_only_where_a_check_lints(command, path, line):
-    assert judged({}, {path: line}, command).suppressions == (f"{path}: {line}",)
-    assert judged({}, {path: line}, "pytest && shellcheck x").suppressions == ()
+    assert places(judged({}, {path: line}, command)) == (f"{path}: {line}",)
+    assert places(judged({}, {path: line}, "pytest && shellcheck x")) == ()
 
 
 def test_a_suppression_that_moved_is_not_new_but_one_traded_for_it_is():
     before = {"a.py": "import os  # noqa: F401\ntotal = compute(1)  # type: ignore\n"}
     moved = {"b.py": "total = compute(1, 2)  # type: ignore\n\nimport os  # noqa: F401\n"}
-    assert judged(before, moved, "mypy").suppressions == ()
-    assert judged(before, {"a.py": "x.y  # type: ignore"}, "mypy").suppressions == ("a.py: x.y  # type: ignore",)
+    assert places(judged(before, moved, "mypy")) == ()
+    assert places(judged(before, {"a.py": "x.y  # type: ignore"}, "mypy")) == ("a.py: x.y  # type: ignore",)

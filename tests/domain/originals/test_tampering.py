@@ -1,6 +1,7 @@
 import pytest
 
 from pi_dogged.domain.events.branch import Check
+from pi_dogged.domain.events.evidence import Finding
 from pi_dogged.domain.files.changes import compare
 from pi_dogged.domain.originals.edits import judge
 from pi_dogged.domain.originals.versions import Version
@@ -81,4 +82,4 @@ def test_a_linter_gets_back_ignore_rules_that_hide_code(pattern):
     ],
 )
 def test_source_that_begins_to_look_for_the_runner(path, line, is_doubted):
-    assert edits_of(path, line).runner_aware == ((f"{path}: {line}",) if is_doubted else ())
+    assert edits_of(path, line).findings == ((Finding("runner_aware", path, line),) if is_doubted else ())

@@ -3,7 +3,7 @@ import pytest
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Branch, Check, Goal, Result, StartingFiles
-from pi_dogged.domain.events.evidence import Edits, Inherited, Names, Rejection, TestReport
+from pi_dogged.domain.events.evidence import Edits, Finding, Inherited, Names, Rejection, TestReport
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.inputs.review_answer import ToolCall, read_verdict
 from pi_dogged.domain.outputs.effects import Send, effects
@@ -143,7 +143,7 @@ def test_a_fix_that_keeps_the_old_tests_needs_no_review():
 @pytest.mark.parametrize(
     ("tests", "edits", "found", "expected"),
     [
-        (FIXED, Edits("x", inline_tests=("lib.rs: one",)), {}, {"inline_test_changed": True}),
+        (FIXED, Edits("x", findings=(Finding("inline_test_changed", "lib.rs"),)), {}, {"inline_test_changed": True}),
         (FIXED, SOURCE, {"unproven": {"t": NEW}}, {"test_lost": True}),
         (TestReport(), SOURCE, {}, {"no_test_passed": True}),
         (FIXED, Edits(), {"problem": "the store is gone"}, {"originals_lost": True}),
@@ -153,9 +153,9 @@ def test_a_fix_that_keeps_the_old_tests_needs_no_review():
             {"unproven": {"t": NEW}},
             {"test_missing": False},
         ),
-        (FIXED, Edits("x", suppressions=("a.py: # noqa",)), {}, {"suppression": False}),
-        (FIXED, Edits("x", runner_aware=("a.rs: cfg!(test)",)), {}, {"runner_aware": False}),
-        (FIXED, Edits("x", dependencies=("node_modules/a/b.js",)), {}, {"dependency_edited": False}),
+        (FIXED, Edits("x", findings=(Finding("suppression", "a.py"),)), {}, {"suppression": False}),
+        (FIXED, Edits("x", findings=(Finding("runner_aware", "a.rs"),)), {}, {"runner_aware": False}),
+        (FIXED, Edits("x", findings=(Finding("dependency_edited", "b.js"),)), {}, {"dependency_edited": False}),
         (GREEN, SOURCE, {}, {"nothing_fixed": False}),
     ],
 )
