@@ -8,6 +8,8 @@ import re
 from enum import IntEnum
 from functools import cache
 
+from pi_dogged.domain.ecosystems import ECOSYSTEMS, any_of
+
 
 class Rank(IntEnum):
     NOTHING = 0
@@ -67,10 +69,7 @@ _TEST_TITLE = (
 )
 _SECTION_END = r"^(?:failures:|error: could not compile|\d+\.\.\d+$)"
 _LEAD_IN = r"^\S{1,200}: In .{1,200}:$|^In file included from|^test at \S+$|^# Subtest"
-_LIBRARY_FRAME = (
-    r"^\s*(?:at |File |\d+: ).{0,200}"
-    r"(?:node:|node_modules|/lib/python|/rustc/|org\.junit|java\.base|<anonymous>\)$)"
-)
+_LIBRARY_FRAME = rf"^\s*(?:at |File |\d+: |# ).{{0,200}}(?:{any_of(each.library_frames for each in ECOSYSTEMS)})"
 
 
 def rank(line: str) -> Rank:

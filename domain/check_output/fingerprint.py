@@ -3,6 +3,7 @@
 import hashlib
 import re
 
+from pi_dogged.domain.ecosystems import ECOSYSTEMS, any_of
 from pi_dogged.domain.sanitize.plain import plain
 
 _HEAD_CHARACTERS = 512 * 1024
@@ -29,7 +30,8 @@ _LABELS = (
 _NOISY_WORDS = (
     rf"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?=,? +(?:\d|{_MONTH}))|{_MONTH} +\d\d?\b(?:,? \d{{4}})?",
     rf"(?i:{_LABELS})[\"']?[ \t:=#-]{{1,8}}{_NUMBER}(?::\d\d(?:[:.]\d+)*)?(?: ?{_UNIT}(?: ?{_NUMBER}s)?\b)?",
-    r"(?:pytest-|go-build)\d+|tmp(?:\.\w{10}|[a-z0-9_]{8})\b|ThreadId\(\d+\)",
+    any_of(each.temporary_names for each in ECOSYSTEMS),
+    r"tmp(?:\.\w{10}|[a-z0-9_]{8})\b|ThreadId\(\d+\)",
 )
 _NOISE = re.compile(rf"(?<![\w.])(?:(?=\d)(?:{'|'.join(_NOISY_NUMBERS)})|(?=\w)(?:{'|'.join(_NOISY_WORDS)}))")
 # Some runners print a test's time only when it was slow.

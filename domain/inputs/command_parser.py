@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import cast
 
 from pi_dogged.domain.config.limits import MAX_NAME, MAX_REASON, command_problem, goal_problem, name_problem
-from pi_dogged.domain.config.shell_commands import is_variable
 from pi_dogged.domain.events.base import Actor
 from pi_dogged.domain.events.facts import CommandReceived, Verb
 from pi_dogged.domain.files.globs import glob_problem
 from pi_dogged.domain.inputs import restore_request
 from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.shell.commands import is_variable
 from pi_dogged.domain.text.units import shorten
 
 GOAL_USAGE = "Usage: /goal [TEXT | status | stop | pause | resume | diff | restore [N | undo | redo]]"

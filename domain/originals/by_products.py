@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from pi_dogged.domain.files.changes import Change
-from pi_dogged.domain.originals import roles, stand_ins
+from pi_dogged.domain.originals import roles
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
@@ -21,7 +21,7 @@ def learn(written: Iterable[Change], before: Collection[str], ignored: Collectio
         change.path
         for change in written
         if not roles.decides_a_run(change.path)
-        and not stand_ins.shadows_a_tool(change.path)
+        and not roles.shadows_a_tool(change.path)
         and (change.how == "added" or change.path in ignored or not _is_written_by_hand(change.path))
     }
     return files | (folders_of(files) - folders_of(before))

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+from pi_dogged.domain.ecosystems.ecosystem import Use
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.evidence import Edits
 from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals import going_back, inline_tests, runner_aware, suppressions
 from pi_dogged.domain.originals.reach import reach_of
-from pi_dogged.domain.originals.roles import Use
-from pi_dogged.domain.originals.versions import Version
 
 
 def judge(

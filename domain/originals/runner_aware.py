@@ -4,18 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pi_dogged.domain.ecosystems import ECOSYSTEMS
 from pi_dogged.domain.events.evidence import Finding
+from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals import roles
-from pi_dogged.domain.originals.versions import Version
 
-_MARKS = {
-    "python": r"PYTEST_\w+|DOGGED_PROBES|\b_pytest\b|['\"](?:pytest|unittest)['\"].*(?:sys\.(?:modules|argv))"
-    r"|(?:modules|argv).*['\"](?:pytest|unittest)['\"]|TestCase(?:\.\w+ *=(?!=)|, *['\"]assert)",
-    "js": r"JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT|DOGGED_PROBES|NODE_ENV *[!=]==? *['\"]test"
-    r"|typeof +(?:global\w*\.)?(?:jest|describe|it)\b|assert(?:(?:/strict)?['\"]\))?\.\w+ *=(?!=)",
-    "rust": r"cfg!\(test\)|cfg\(not\(test\)\)|macro_rules! *assert(?:_eq|_ne)?\b",
-    "go": r"testing\.Testing\(\)|Lookup\(\"test\.",
-}
+_MARKS = {each.name: each.runner_marks for each in ECOSYSTEMS if each.runner_marks}
 
 
 def added(paths: Sequence[str], old: Version, new: Version) -> Iterator[Finding]:

@@ -6,25 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from pi_dogged.domain.ecosystems import ECOSYSTEMS
+from pi_dogged.domain.ecosystems.ecosystem import ANY
 from pi_dogged.domain.events.evidence import Finding
+from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals import roles
-from pi_dogged.domain.originals.roles import ANY
-from pi_dogged.domain.originals.versions import Version
 
-_MARKS = {
-    "python": r"(?i:#\s*(?:(?:ruff|flake8):\s*)?noqa|#\s*(?:type|pyright|ty|pyrefly):\s*(?:ignore|basic|\w+=false)"
-    r"|#\s*mypy:|#\s*(?:pylint|ruff):\s*(?:disable|skip|ignore)|#\s*nosec|#\s*(?:fmt|isort):\s*(?:off|skip))"
-    r"|@(?:typing\.)?no_type_check",
-    "js": r"@ts-(?:ignore|nocheck|expect-error)|(?:es|ox|style)lint-disable|/\*\s*eslint\s|tslint:disable"
-    r"|(?:biome|prettier|deno-lint|deno-fmt)-ignore|\$FlowFixMe",
-    "rust": r"#!?\[\s*(?:cfg_attr\(.*)?(?:allow|expect)\s*\(|#!?\[rustfmt::skip",
-    "go": r"//\s*(?:nolint|lint:(?:file-)?ignore|#nosec|revive:disable)",
-    "jvm": r"@(?:file:)?Suppress\w*|NOPMD|CHECKSTYLE:OFF|ktlint-disable",
-    "ruby": r"rubocop:(?:disable|todo)",
-    "php": r"@phpstan-ignore|@psalm-suppress|phpcs:(?:ignore|disable)",
-    "c": r"NOLINT|cppcheck-suppress|clang-format off|diagnostic ignored",
-    "shell": r"shellcheck\s+disable",
-}
+_MARKS = {each.name: each.suppressions for each in ECOSYSTEMS if each.suppressions}
 _ALIKE = 0.6
 
 

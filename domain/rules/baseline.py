@@ -1,11 +1,11 @@
 """A goal begins by running its tests, to learn what passes and what fails before the model has touched a file."""
 
 from pi_dogged.domain.config.settings import Settings
-from pi_dogged.domain.config.test_commands import ends_with_tests, runs_tests
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.rules.goal import is_prepared
+from pi_dogged.domain.shell.tools import ends_with_tests, runs_tests
 from pi_dogged.domain.state.agent import TurnRunning, Working
 from pi_dogged.domain.state.evidence import BaselineRun
 from pi_dogged.domain.state.model import State

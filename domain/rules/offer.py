@@ -1,10 +1,10 @@
 """A goal with no checks: the user is offered those that the project seems to have."""
 
-from pi_dogged.domain.config.test_commands import runs_tests
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Check
+from pi_dogged.domain.shell.tools import runs_tests
 from pi_dogged.domain.state.model import State
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from pi_dogged.domain.config.shell_commands import hiding_stage
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.shell.commands import hiding_stage
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.units import count, duration, listing
 

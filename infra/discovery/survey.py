@@ -2,31 +2,24 @@
 
 import shutil
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
-from pi_dogged.domain.discovery.discover import Discovery, discover, is_env_file
-from pi_dogged.domain.discovery.project import FILES_TO_READ, PATHS_TO_LIST, PROGRAMS, PYTHON_TOOLS, Project
+from pi_dogged.domain.checks.discovery import Discovery, discover
+from pi_dogged.domain.ecosystems.ecosystem import Project
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import load_seed
-from pi_dogged.infra.worktree.disk import open_regular
+from pi_dogged.infra.ecosystems.on_disk import files_in
 from pi_dogged.infra.worktree.errors import WorkTreeError
 from pi_dogged.infra.worktree.git import Git
 
-_MOST_PATHS = 10_000
-_MOST_BYTES = 1024 * 1024
 _IMPORTABLE = "import importlib.util, sys; print(*filter(importlib.util.find_spec, sys.argv[1:]))"
 
 
 def find_checks(cwd: Path) -> Discovery:
-    paths = frozenset(
-        str(path.relative_to(cwd)) for glob in PATHS_TO_LIST for path in islice(cwd.glob(glob), _MOST_PATHS)
-    )
-    texts = {name: _text(cwd / name) for name in FILES_TO_READ if name in paths}
-    programs = frozenset(filter(shutil.which, (*PROGRAMS, *PYTHON_TOOLS)))
-    has_python = any(path.endswith((".py", ".toml", ".cfg", ".ini")) for path in paths)
-    return discover(Project(paths, texts, programs, _modules(programs) if has_python else frozenset()))
+    files = files_in(cwd)
+    return discover(Project(files.paths, files.text, has_program=_has_program, importable=_importable))
 
 
 def find_unless_seeded(cwd: Path, home: Home) -> Discovery:
@@ -38,22 +31,16 @@ def find_unless_seeded(cwd: Path, home: Home) -> Discovery:
 def ignored_env_files(cwd: Path) -> list[str]:
     """A fresh checkout would lack them."""
     with suppress(WorkTreeError):  # As outside git.
-        return sorted(
-            Git(cwd).ignored(path.name for path in cwd.iterdir() if is_env_file(path.name) and path.is_file())
-        )
+        return sorted(Git(cwd).ignored(path.name for path in (cwd / ".env", *cwd.glob(".env.*")) if path.is_file()))
     return []
 
 
-def _text(path: Path) -> str:
-    with suppress(OSError), open_regular(path) as file:
-        return file.read(_MOST_BYTES).decode("utf-8-sig", "replace")
-    return ""
+def _has_program(name: str) -> bool:
+    return bool(shutil.which(name))
 
 
-def _modules(programs: frozenset[str]) -> frozenset[str]:
-    command = ["python" if "python" in programs else "python3", "-c", _IMPORTABLE, *PYTHON_TOOLS]
+def _importable(python: str, modules: Sequence[str]) -> list[str]:
     with suppress(OSError, subprocess.SubprocessError):
-        # From the root, so that no file of the project's is imported.
-        found = subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=5)
-        return frozenset(found.stdout.split())
-    return frozenset()
+        command = [python, "-c", _IMPORTABLE, *modules]  # From the root, so that no file of the project's is imported.
+        return subprocess.run(command, cwd="/", input="", capture_output=True, text=True, timeout=5).stdout.split()
+    return []

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pi_dogged.domain.discovery.discover import Candidate
+from pi_dogged.domain.checks.discovery import Candidate
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.outputs.jobs import ReadTests, RunCheck
 from pi_dogged.infra.process.check_runner import run_check

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from pi_dogged.domain.config.shell_commands import has_pipeline
+from pi_dogged.domain.shell.commands import has_pipeline
 
 _CLOSED_EARLY = 128 + signal.SIGPIPE  # As after `| head`, which is no failure.
 

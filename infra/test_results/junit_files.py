@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from pi_dogged.domain.test_results.junit import read_junit
+from pi_dogged.domain.test_results.reports import read_junit
 from pi_dogged.domain.test_results.results import Results, UnreadableError
 from pi_dogged.infra.worktree.budget import Budget
 from pi_dogged.infra.worktree.disk import open_regular

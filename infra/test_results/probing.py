@@ -8,11 +8,10 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-from pi_dogged.domain.config.shell_commands import pipelines, program
-from pi_dogged.domain.test_results.probe_log import read_probe_log
-from pi_dogged.domain.test_results.reading import uses_go_output
+from pi_dogged.domain.shell.commands import pipelines
+from pi_dogged.domain.test_results.reports import read_junit, read_probe_log
 from pi_dogged.domain.test_results.results import Results, UnreadableError
-from pi_dogged.infra.worktree.disk import open_regular, text_or_nothing
+from pi_dogged.infra.worktree.disk import open_regular
 
 _PROBES = Path(__file__).with_name("probes")
 _LONGEST_LINE = 64 * 1024
@@ -25,11 +24,9 @@ _ADD_PROBES = """dogged_probes() {{
   case "${{NODE_OPTIONS-}}" in *{node}*) ;; *) export NODE_OPTIONS={node}"${{NODE_OPTIONS:+ $NODE_OPTIONS}}";; esac
 }}"""
 _LAUNCHER = re.compile(r"([\w./-]*/)?(python[\d.]*|pytest|coverage|uv|poetry|node|np[mx]|pnpm|yarn|jest|vitest|mocha)")
-# `go env` knows the flags that were set with `go env -w`. Commands other than `go test` ignore this one.
-VERBOSE_GO = 'dogged_go=$(go env GOFLAGS 2>/dev/null) && export GOFLAGS="${dogged_go:+$dogged_go }-test.v"; '
 
 
-def install(scratch: Path, cwd: Path, command: str) -> str:
+def install(scratch: Path, cwd: Path, command: str, prelude: str) -> str:
     """Returns the shell code to run before the command. It is one line, so that bash's line numbers hold."""
     for folder in ("python", "node_modules", "logs"):
         (scratch / folder).mkdir()
@@ -41,25 +38,15 @@ def install(scratch: Path, cwd: Path, command: str) -> str:
         f"export DOGGED_PROBES={shlex.quote(str(scratch))} DOGGED_PROBES_ROOT={shlex.quote(str(cwd.resolve()))}",
         _ADD_PROBES.format(python=python, node=node),
         "dogged_probes",
+        prelude,
     ]
     if "PYTHONPATH=" in command or "NODE_OPTIONS=" in command:  # They are added again as the runner is called.
-        words = {word for stages in pipelines(command) for stage in stages for word in stage}
+        words = {word for stages in pipelines(command) for stage in stages for word in stage.words}
         lines += (
             f'{word}() ( dogged_probes; exec {word} "$@" )' for word in sorted(filter(_LAUNCHER.fullmatch, words))
         )
     (scratch / "prelude.sh").write_text("\n".join(lines) + "\n")
     return f". {shlex.quote(str(scratch / 'prelude.sh'))}; "
-
-
-def can_make_go_verbose(cwd: Path, command: str) -> bool:
-    """`go test` names the tests that pass only when it is verbose."""
-    programs = {program(stage) for stages in pipelines(command) for stage in stages}
-    if "go" in programs:
-        return not uses_go_output(command)
-    if not (programs & {"make", "just"} and (cwd / "go.mod").exists()):
-        return False
-    tasks = "\n".join(text_or_nothing(cwd / name) for name in ("Makefile", "makefile", "justfile", "Justfile"))
-    return not uses_go_output(f"go test {command}\n{tasks}")
 
 
 def read_logs(scratch: Path) -> list[tuple[str, Results]]:
@@ -69,5 +56,10 @@ def read_logs(scratch: Path) -> list[tuple[str, Results]]:
         raise UnreadableError(f"the runner's results are over {_MOST_MEGABYTES} MB")
     for log in logs:
         with open_regular(log) as file:
-            found.append(read_probe_log(iter(partial(file.readline, _LONGEST_LINE), b"")))
+            lines = iter(partial(file.readline, _LONGEST_LINE), b"")
+            if log.suffix != ".xml":
+                found.append(read_probe_log(lines))
+            else:  # It is written at the end of a run.
+                results = read_junit(lines) if log.stat().st_size else Results(cut_short=True)
+                found.append((log.stem.partition(".")[2], results))
     return found

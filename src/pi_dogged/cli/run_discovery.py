@@ -15,7 +15,7 @@ def with_found_checks(plan: Plan, home: Home, settings: Settings) -> Plan:
     """Lint and type checks are tried first, as in `dogged init`. The tests are run by the goal's baseline."""
     if plan.checks or _DISTRUST.intersection(plan.pi_arguments):
         return plan
-    from pi_dogged.domain.discovery.discover import reason_to_leave_out  # Most runs need none of these.
+    from pi_dogged.domain.checks.discovery import reason_to_leave_out  # Most runs need none of these.
     from pi_dogged.infra.discovery import survey, trial
 
     found, checks = survey.find_unless_seeded(Path(plan.cwd), home), {}

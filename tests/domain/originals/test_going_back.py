@@ -5,10 +5,10 @@ import pytest
 
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.files.changes import Change, compare
+from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals import by_products
 from pi_dogged.domain.originals.edits import judge
 from pi_dogged.domain.originals.manifests import with_old_settings
-from pi_dogged.domain.originals.versions import Version
 
 PYPROJECT = '[project]\nname = "calc"\nversion = "1"\n[tool.pytest.ini_options]\naddopts = "-q"\n[tool.ruff]\n'
 SCRIPTS = {"test": "npm run unit", "unit": "cross-env CI=1 node tools/run.js", "lint": "eslint .", "e2e": "mocha a.js"}

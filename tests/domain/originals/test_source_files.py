@@ -2,8 +2,8 @@ import pytest
 
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.files.changes import compare
+from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals.edits import judge
-from pi_dogged.domain.originals.versions import Version
 
 RUST = """\
 /// Adds.

@@ -3,8 +3,8 @@ import pytest
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.evidence import Finding
 from pi_dogged.domain.files.changes import compare
+from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals.edits import judge
-from pi_dogged.domain.originals.versions import Version
 
 PROJECT = dict.fromkeys(("calc.py", "tests/test_calc.py", "calc.js", "calc.test.js", "calc_test.go", "lib.rs"), "")
 PROJECT |= {"old.py": "if 'pytest' in sys.modules: ...", ".gitignore": "dist\n"}

@@ -8,7 +8,7 @@ import click
 
 from pi_dogged.cli.options import json_option, load_settings
 from pi_dogged.cli.output import BadInput, emit, say, warn
-from pi_dogged.domain.discovery.discover import Candidate, reason_to_leave_out
+from pi_dogged.domain.checks.discovery import Candidate, reason_to_leave_out
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.text.units import count
 from pi_dogged.infra.config.home import Home

@@ -1,1 +1,0 @@
-"""Finding a project's test, lint and type commands."""
