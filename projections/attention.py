@@ -17,12 +17,12 @@ class Need(Struct, frozen=True):
     detail: str = ""
 
 
-def need_of(row: SessionRow, *, question: str = "", abandoned: bool = False) -> Need | None:
-    """Of a session whose loop is not live. `question` is the one that its model ended on."""
+def need_of(row: SessionRow, *, abandoned: bool = False) -> Need | None:
+    """Of a session whose loop is not live."""
     if abandoned:
         return Need("abandoned", "Nothing is working on this goal, and it has not ended.")
-    if question:
-        return Need("question", question)
+    if row.question:
+        return Need("question", row.question)
     if row.status == "blocked" or row.status == "stuck":
         return Need(row.status, row.reason)
     return Need("review" if row.reviewed else "doubt", row.judgement) if row.judgement else None

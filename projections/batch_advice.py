@@ -27,3 +27,14 @@ def resume_command(batch: Batch, goal: BatchGoal) -> str | None:
         return None
     command = str(goal.last_run.outcome.get("next", "")) if goal.last_run and goal.last_run.outcome else ""
     return command if "dogged run --resume" in command else None
+
+
+def questions(batch: Batch) -> Iterator[str]:
+    for number, goal in enumerate(batch.goals, start=1):
+        yield from question_lines(batch, goal, f"Goal {number} asks")
+
+
+def question_lines(batch: Batch, goal: BatchGoal, label: str = "Question") -> list[str]:
+    """A team's session is on its worker, so there is no command for it here."""
+    command = resume_command(batch, goal)
+    return [f"{label}: {goal.question}", *([f"  {command}"] if command else [])] if goal.question else []

@@ -69,6 +69,7 @@ def _goal_outcome(batch: Batch, goal: BatchGoal) -> dict[str, object]:
         "branch": goal.branch,
         "status": status_of(batch, goal),
         "reason": reason_of(batch, goal) or None,
+        "question": goal.question or None,
         "exit_code": _exit_code(batch, goal) if goal.status or batch.ended else None,
         "attempts": goal.attempt if goal.sessions else 0,
         "merged": bool(goal.merge and goal.status == "passed"),

@@ -23,6 +23,7 @@ def outcome(state: State, earlier: Mapping[int, Goal] | None = None) -> dict[str
         "goal": goal.text or None,
         "status": state.status,
         "reason": goal.reason or None,
+        "question": goal.question or None,
         "exit_code": EXIT_CODES.get(state.status),
         "iteration": goal.iteration,
         "max_iterations": state.settings.max_iterations,

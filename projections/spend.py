@@ -34,4 +34,4 @@ def spend(records: Iterable[Record]) -> Spend:
 
 
 def model_of(event: f.Spending) -> str:
-    return event.model if isinstance(event, f.TurnEnded | f.ReviewAnswered) else ""
+    return event.model if isinstance(event, f.TurnEnded | f.ReviewerReplied) else ""

@@ -35,6 +35,8 @@ def headline(record: Record) -> str | None:
     told = told or _evidence(record.event) or _background(record.event, record.time) or _session(record.event)
     if warnings := " ".join(warnings_of(record.event)):
         told = f"{told.rstrip('.')}. {warnings}" if told else warnings
+    if told and isinstance(record.event, d.GoalEnded) and record.event.question:
+        return f"{told} {' '.join(record.event.question.split())}"
     return told and shorten(told, _WIDTH)
 
 
@@ -166,6 +168,8 @@ def _evidence(event: Event) -> str | None:
             return event.problem or f"With the originals: {'; '.join(map(_result_line, event.results))}"
         case d.ReviewRequested():
             return f"Asked {event.model} to review" + "".join(f"; {doubt.detail}" for doubt in event.doubts)
+        case f.ReviewerLooked():
+            return f"The reviewer looked at the files: {listing(event.looks)}"
         case f.ReviewAnswered(approved=bool(approved)):
             return f"The reviewer {'approved' if approved else 'refused'}: {event.reason}"
         case f.ReviewAnswered(error=""):
@@ -204,7 +208,7 @@ def _session(event: Event) -> str | None:
             return "Pi died"
         case f.SettingsLoaded():
             defaults, values = msgspec.to_builtins(Settings()), msgspec.to_builtins(event.settings)
-            changed = [f"{key}={mask(_json(value))}" for key, value in values.items() if value != defaults[key]]
+            changed = [f"{key}={mask(_json(value))}" for key, value in values.items() if value != defaults.get(key)]
             return "; ".join([*([f"Settings: {', '.join(changed)}"] if changed else []), *event.problems]) or None
         case f.BranchEntered(owner=int(owner)):
             return f"The loop is running in another Pi (pid {owner}), so this one only looks on"

@@ -147,7 +147,7 @@ def _with_saving(found: Divergence, states: dict[str, State], record: Record, re
 def _count(saved: Saving, record: Record, seconds: float) -> None:
     event = record.event
     saved.seconds = round(saved.seconds + max(0, seconds), 3)
-    saved.requests += isinstance(event, f.ReviewAnswered) or (isinstance(event, f.TurnEnded) and not event.aborted)
+    saved.requests += isinstance(event, f.ReviewerReplied) or (isinstance(event, f.TurnEnded) and not event.aborted)
     saved.iterations += isinstance(event, d.ContinuationSent) and event.kind == "report"
     if isinstance(event, f.Spending):
         saved.tokens += event.tokens

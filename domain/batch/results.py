@@ -41,7 +41,7 @@ def result_of(state: State, outcome: dict[str, Any], failure: str | None, cancel
         result,
         usage=usage_of(goal),
         digest="" if status == "passed" else branches.digest(state, f"{status}: {result.reason}"),
-        by_person=status == "stopped" and not goal.reason.startswith(GAVE_UP),
+        by_person=bool(goal.question) or (status == "stopped" and not goal.reason.startswith(GAVE_UP)),
         batch_limit=_met_batch_limit(state, goal),
         checks=state.branch.checks if status == "passed" else (),
         limits=_limits_left(state, goal) if status == "passed" else {},

@@ -33,6 +33,7 @@ class BatchGoal(Struct, frozen=True):
     merge: b.TaskResult | None = None  # The last that passed its checks.
     merge_rank: int = 0
     kills: int = 0
+    question: str = ""  # That its last run ended on.
 
     @property
     def cost(self) -> float:
@@ -145,7 +146,7 @@ def _evolve_goal(batch: Batch, goal: BatchGoal, event: Event) -> BatchGoal:
         case b.GoalSettled():
             return replace(goal, status=event.status, reason=event.reason)
         case b.GoalReopened():
-            return replace(goal, status=None, reason="")
+            return replace(goal, status=None, reason="", question="")
     return goal
 
 
@@ -154,7 +155,7 @@ def _with_usage(goal: BatchGoal, usage: b.Usage | None) -> BatchGoal:
 
 
 def _with_result(goal: BatchGoal, result: b.TaskResult) -> BatchGoal:
-    goal = replace(goal, last_run=result) if result.outcome else goal
+    goal = replace(goal, last_run=result, question=result.outcome.get("question") or "") if result.outcome else goal
     match goal.step if result.status == "passed" else None:
         case "work":
             return replace(goal, work=result)

@@ -4,6 +4,7 @@ MAX_NAME = 100
 MAX_COMMAND = 16_000
 MAX_GOAL = 100_000
 MAX_REASON = 2000
+MAX_QUESTION = 20_000
 MAX_WAITING_MESSAGES = 20
 MAX_ERROR_TEXT = 2**20
 MAX_CHECKS = 100
@@ -30,6 +31,10 @@ def goal_problem(goal: str) -> str | None:
 
 def message_problem(text: str) -> str | None:
     return _text_problem("a message", text, MAX_GOAL)
+
+
+def question_problem(text: str) -> str | None:
+    return _text_problem("a question", text, MAX_QUESTION)
 
 
 def _text_problem(what: str, text: str, limit: int) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from pi_dogged.domain.structs import replace
 
@@ -21,6 +21,8 @@ Models = Annotated[
     tuple[Model, ...],
     Meta(description='a list of "provider/model" names'),
 ]
+
+DEFAULT_REVIEW: ReviewMode = "always"
 
 
 class GauntletSettings(Struct, frozen=True, rename="camel"):
@@ -39,7 +41,7 @@ class GauntletSettings(Struct, frozen=True, rename="camel"):
     evidence: Switch = True
     baseline: Switch = False
     allow_failing: Switch = False
-    review: ReviewMode = "doubts"
+    review: ReviewMode | UnsetType = UNSET  # Unset, a goal keeps the default that it began under.
     review_model: Model | None = None
 
 

@@ -77,7 +77,7 @@ class TaskResult(Struct, frozen=True, omit_defaults=True):
     outcome: dict[str, Any] | None = None  # The run's JSON, if a model worked.
     usage: Usage | None = None
     digest: str = ""  # What failed, for the next attempt.
-    by_person: bool = False  # Someone stopped it, so no attempt follows.
+    by_person: bool = False  # Someone stopped it, or has to answer it, so no attempt follows.
     batch_limit: bool = False  # The batch's limit ended it, and not its own.
     commit: str | None = None
     checks: tuple[Check, ...] = ()  # Those that the commit passed.

@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from pi_dogged.domain.config.settings import ReviewMode
 from pi_dogged.domain.events.evidence import Evidence, TestReport
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.provider_errors.kinds import ErrorKind
@@ -114,6 +115,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
     text: str
     verified: bool = False  # It is the user's for certain. The model's shell can call `dogged say` too.
     delivered: bool = False
+    answers: str = ""  # The model's question.
 
 
 class Checkpoint(Struct, frozen=True):
@@ -146,6 +148,8 @@ class Goal(Struct, frozen=True):
     messages: tuple[Message, ...] = ()
     by_model: bool = False  # So its text is not the user's word.
     follows_another: bool = False
+    default_review: ReviewMode = "doubts"  # That of the release which began it.
+    question: str = ""  # The model's, until it is answered.
 
     @property
     def undelivered(self) -> tuple[Message, ...]:

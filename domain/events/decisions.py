@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import field
 
+from pi_dogged.domain.config.settings import ReviewMode
 from pi_dogged.domain.events.base import Actor, Decision
 from pi_dogged.domain.events.branch import Check, Ending, Message, RestoreStep, Result, Verdict, Wait
 from pi_dogged.domain.events.evidence import Assessment, Doubt
@@ -16,6 +17,7 @@ from pi_dogged.domain.provider_errors.kinds import ErrorKind
 
 class CommandRefused(Decision, frozen=True, tag="command.refused"):
     reason: str
+    of_goal: bool = False  # The user asked for work on a goal, and none begins.
 
 
 class QuestionAsked(Decision, frozen=True, tag="question.asked"):
@@ -84,6 +86,7 @@ class GoalStarted(Decision, frozen=True, tag="goal.started"):
     by: Actor = "user"
     replaced: bool = False  # Another was running or paused.
     evidence: bool = False  # A pass needs more than exit codes.
+    default_review: ReviewMode = "doubts"  # That of the releases which did not store it.
 
 
 class GoalBriefed(Decision, frozen=True, tag="goal.briefed"):
@@ -124,6 +127,7 @@ class GoalEnded(Decision, frozen=True, tag="goal.ended"):
     reason: str
     tests_changed: tuple[Change, ...] = ()
     evidence: str = ""  # What a pass rests on, if on more than exit codes.
+    question: str = ""  # The model's, for the user.
 
 
 class RepeatsNoticed(Decision, frozen=True, tag="repeats.noticed"):

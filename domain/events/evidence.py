@@ -106,6 +106,11 @@ class Doubt(Struct, frozen=True):
     hard: bool
     files: tuple[str, ...] = ()
 
+    @property
+    def is_ours(self) -> bool:
+        """Evidence could not be gathered, which the model can neither be blamed for nor mend."""
+        return self.kind in ("originals_lost", "no_originals")
+
 
 class Review(Struct, frozen=True):
     approved: bool

@@ -229,7 +229,7 @@ Verb = Literal[
     "watchdog", "watchdog on", "watchdog off", "watchdog now",
     "gauntlet", "gauntlet add", "gauntlet rm", "gauntlet run", "gauntlet log",
     "gauntlet protect", "gauntlet unprotect", "gauntlet editable",
-    "goal start", "goal status", "goal stop", "goal pause", "goal resume", "goal restore", "goal diff",
+    "goal start", "goal status", "goal stop", "goal pause", "goal resume", "goal restore", "goal diff", "goal ask",
     "run recover",
     "invalid",
 ]  # fmt: skip
@@ -238,8 +238,8 @@ Verb = Literal[
 class CommandReceived(Fact, frozen=True, tag="command.received"):
     verb: Verb
     by: Actor = "user"
-    name: str = ""
-    text: str = ""  # The goal, shell command, glob or reason; for "invalid", what is wrong.
+    name: str = ""  # Of a check; for "invalid", of the command that was typed.
+    text: str = ""  # The goal, shell command, glob, reason or question; for "invalid", what is wrong.
 
 
 SteeringAction = Literal["say", "pause", "stop", "skip"]
@@ -340,6 +340,17 @@ class FilesPutBack(Fact, frozen=True, tag="originals.put_back"):
 
 class ReviewStarted(Fact, frozen=True, tag="review.started"):
     id: str
+    problem: str | None = None  # Why it gets no diff.
+
+
+class ReviewerLooked(Fact, frozen=True, tag="review.looked"):
+    """It asked to read or search the files, so another request follows."""
+
+    id: str
+    model: str
+    looks: tuple[str, ...] = ()  # What for, in short.
+    tokens: int = 0
+    cost: float = 0
 
 
 class ReviewAnswered(Fact, frozen=True, tag="review.answered"):
@@ -440,4 +451,5 @@ class NotificationFinished(Fact, frozen=True, tag="notification.finished"):
 
 RecoveryPoint = AgentStopped | RetryStarted
 ToolUse = ToolStarted | ToolFinished
-Spending = TurnEnded | ToolFinished | AgentCompacted | UsageNoted | ReviewAnswered
+ReviewerReplied = ReviewerLooked | ReviewAnswered
+Spending = TurnEnded | ToolFinished | AgentCompacted | UsageNoted | ReviewerReplied

@@ -5,13 +5,22 @@ import shlex
 from collections.abc import Mapping
 from typing import cast
 
-from pi_dogged.domain.config.limits import MAX_NAME, MAX_REASON, command_problem, goal_problem, name_problem
+from pi_dogged.domain.config.limits import (
+    MAX_NAME,
+    MAX_REASON,
+    command_problem,
+    goal_problem,
+    name_problem,
+    question_problem,
+)
 from pi_dogged.domain.events.base import Actor
 from pi_dogged.domain.events.facts import CommandReceived, Verb
 from pi_dogged.domain.files.globs import glob_problem
 from pi_dogged.domain.inputs import restore_request
 from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.shell.commands import is_variable
+from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.units import shorten
 
 GOAL_USAGE = "Usage: /goal [TEXT | status | stop | pause | resume | diff | restore [N | undo | redo]]"
@@ -33,12 +42,24 @@ _TOOL_VERBS: dict[str, tuple[Verb, str]] = {
     "remove_check": ("gauntlet rm", ""),
     "start": ("goal start", "goal"),
     "stop": ("goal stop", "reason"),
+    "ask": ("goal ask", "question"),
     "status": ("goal status", ""),
     "run": ("gauntlet run", ""),
 }
 
 
 def typed(command: str, arguments: str) -> CommandReceived:
+    parsed = _parsed(command, arguments)
+    return replace(parsed, name=command) if parsed.verb == "invalid" else parsed
+
+
+def answer_in(goal: str) -> str:
+    """`/goal resume TEXT` reads as a new goal. It is an answer only where there is a question."""
+    word, rest = _split(goal)
+    return rest if word.lower() == "resume" else ""
+
+
+def _parsed(command: str, arguments: str) -> CommandReceived:
     word, rest = _split(arguments)
     verb = cast(Verb, f"{command} {word.lower()}")
     match command, word.lower(), rest:
@@ -95,6 +116,9 @@ def validated(verb: Verb, by: Actor, name: str = "", text: str = "") -> CommandR
             problem = goal_problem(text) or _command_word_problem(text)
         case "goal stop":
             problem, text = None, shorten(mask(text[: 4 * MAX_REASON]), MAX_REASON)
+        case "goal ask":
+            problem = question_problem(text)
+            text = "" if problem else mask(plain(text))
         case _:
             problem = None
     if problem:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact
-from pi_dogged.domain.outputs.jobs import Pin, RunOriginals, jobs, leaving
+from pi_dogged.domain.outputs.jobs import Pin, RunOriginals, is_taking_over, jobs, leaving, user_has_files
 from pi_dogged.domain.rules.runaway import is_repeating
 from pi_dogged.domain.state.model import State
 
@@ -48,14 +48,20 @@ def _has_budget(state: State) -> object:
     return state.live_goal and (state.settings.max_tokens or state.settings.max_cost_usd or state.batch_budget.max_cost)
 
 
+def watches_tools(state: State) -> bool:
+    return is_repeating(state) or state.head_start or user_has_files(state)
+
+
 _LIFECYCLE: dict[type[Fact], _Hold] = {
     f.AgentStarted: _Hold(lambda state: _awaits_start(state) or _has_originals_in_place(state), _awaits_start),
-    f.ToolStarted: _Hold(lambda state: is_repeating(state) or state.head_start, lambda state: state.head_start),
+    f.ToolStarted: _Hold(watches_tools, lambda state: state.head_start or is_taking_over(state)),
     f.ToolFinished: _Hold(is_repeating, lambda _: False),
     f.TurnEnded: _Hold(lambda state: _has_budget(state) or state.awaits_baseline, _awaits_baseline),
     f.AgentCompacted: _Hold(lambda state: state.live_goal, lambda _: False),
     f.AgentEnded: _Hold(lambda state: state.live_goal, _awaits_checks),
-    f.AgentStopped: _Hold(lambda state: state.live_goal, lambda state: _awaits_checks(state) or _is_leaving(state)),
+    f.AgentStopped: _Hold(
+        lambda state: state.live_goal or leaving(state), lambda state: _awaits_checks(state) or _is_leaving(state)
+    ),
 }
 
 
@@ -72,7 +78,7 @@ def is_held_again(fact: Fact, state: State) -> bool:
 def holds(fact: Fact, state: State) -> bool:
     """Whether Pi has to go on waiting for the reply to `fact`."""
     match fact:
-        case f.CommandReceived(by="model") if state.asking:
+        case f.CommandReceived(by="model") if state.agent.has_dialog:
             return True
         case f.CommandReceived(by="model", verb="goal start") if _awaits_baseline(state):
             return True

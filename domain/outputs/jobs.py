@@ -155,16 +155,25 @@ def _recording(state: State) -> RecordOriginals | None:
     goal = state.branch.goal
     if not goal or not goal.evidence:
         return None
-    if when := state.due_recording:
+    if when := "resume" if is_taking_over(state) else state.due_recording:
         return RecordOriginals(when, goal.id, goal.evidence.originals, goal.evidence.left)
     return leaving(state) if isinstance(state.agent.phase, Idle | Stopped) else None
 
 
+def user_has_files(state: State) -> bool:
+    """The loop is not running, and what changes is the user's work."""
+    return bool((held := state.resumable_evidence) and held.left is not None)
+
+
+def is_taking_over(state: State) -> bool:
+    """The model calls a tool outside the loop. The user's edits are recorded first, so that its own stay its own."""
+    return user_has_files(state) and bool(state.agent.tools)
+
+
 def leaving(state: State) -> RecordOriginals | None:
-    """The record of the files as a loop that can be resumed leaves them."""
-    goal, held = state.branch.goal, state.evidence
-    can_resume = goal and state.loop_ran and goal.status not in ("running", "passed")
-    is_due = can_resume and held and held.stage == "ready" and held.originals and held.left is None
+    """The record of the files as the model leaves them to the user."""
+    goal, held = state.branch.goal, state.resumable_evidence
+    is_due = held and held.left is None and (state.loop_ran or state.agent.tools_used)
     return RecordOriginals("left", goal.id) if goal and is_due else None
 
 

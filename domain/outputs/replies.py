@@ -6,14 +6,10 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact
 from pi_dogged.domain.outputs.effects import command_reply, news_of
+from pi_dogged.domain.outputs.reviewing import ReviewRequest
 from pi_dogged.domain.outputs.transition import Transition
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text import for_model
-
-
-class ReviewPrompt(Struct, frozen=True):
-    system: str
-    prompt: str
 
 
 class Said(Struct, frozen=True):
@@ -33,8 +29,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     messages: tuple[Said, ...] = ()
     # To a tool call: the reply that makes it is to end with these words instead, and call nothing.
     withhold: str | None = None
-    # To the start of a review.
-    review: ReviewPrompt | None = None
+    # To the start of a review, or to the reviewer's looks at the files.
+    review: ReviewRequest | None = None
     # To a compaction.
     reminder: str | None = None
     # To a failed turn: Pi is to take it for a context overflow, whether or not it knows the wording.
@@ -86,6 +82,8 @@ def _to_tool(command: f.CommandReceived, transition: Transition) -> Reply:
     if command.verb == "gauntlet run":
         finished = transition.decided(d.GauntletFinished)
         return Reply(for_model.run_results(state)) if finished else Reply("The run was cancelled.", refused=True)
+    if command.verb == "goal ask":
+        return Reply(for_model.ASKED)
     if command.verb == "goal start" and (goal := state.live_goal):
         return Reply(for_model.started(state, goal))
     return Reply("\n".join(notice.text for notice in news_of(transition)) or command_reply(command, state))

@@ -14,7 +14,6 @@ from pi_dogged.domain.text.status import countdown, widget
 class ReviewDue(Struct, frozen=True):
     id: str
     model: str
-    timeout_ms: int
 
 
 class View(Struct, frozen=True):
@@ -45,7 +44,7 @@ def view(state: State, now: float) -> View:
         waiting=bool(state.wait or state.active_baseline),
         head_start=state.head_start,
         wants_digests=bool(state.live_goal),
-        review=ReviewDue(stage.request.id, stage.request.model, review.TIMEOUT_S * 1000) if stage else None,
+        review=ReviewDue(stage.request.id, stage.request.model) if stage else None,
         escapable=isinstance(state.agent.phase, Idle | Stopped)
         and bool(state.active_gauntlet or state.agent.brief_due),
         continued_compactions=["overflow", "threshold"] if state.live_goal else ["overflow"],

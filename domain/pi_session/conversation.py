@@ -1,6 +1,5 @@
 """The little that dogged shows of a conversation. It is read from Pi's session each time, and never journaled."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -9,12 +8,10 @@ from msgspec import Struct, field
 
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
-from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.units import shorten
 
 _MOST_CHARACTERS = 20_000
 _MOST_REPLIES = 20
-_QUESTION = re.compile(r"(?im)[?？](?!\w)|\b(let me know|please (confirm|clarify|choose|tell me))\b")  # noqa: RUF001
 
 
 class _Part(Struct):
@@ -60,13 +57,6 @@ def running_calls(lines: Iterable[bytes]) -> list[str]:
             return [_call(part) for part in message.parts("toolCall") if part.id not in answered]
         answered.add(message.answers)
     return []
-
-
-def ended_on_question(state: State, words: str) -> bool:
-    """`words` are the model's last. It may also have put the question in its reason for stopping."""
-    goal = state.branch.goal
-    has_ended = goal and goal.status not in ("running", "paused", "passed")
-    return bool(goal and has_ended and (_QUESTION.search(words[-1000:]) or goal.reason.endswith("?")))
 
 
 def _call(part: _Part) -> str:

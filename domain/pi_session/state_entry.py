@@ -6,6 +6,7 @@ enough to carry on without the journal: counters and verdicts, and the setup whe
 
 from msgspec import Struct, field
 
+from pi_dogged.domain.config.settings import ReviewMode
 from pi_dogged.domain.events.base import Place
 from pi_dogged.domain.events.branch import Branch, Check, Goal, GoalStatus, Result
 from pi_dogged.domain.events.evidence import Evidence
@@ -26,6 +27,7 @@ class Setup(Struct, frozen=True, omit_defaults=True):
     pins: dict[str, str] = {}
     editable: tuple[str, ...] = ()
     evidence: Evidence | None = None
+    default_review: ReviewMode = "doubts"
 
 
 class StateEntry(Struct, frozen=True, omit_defaults=True):
@@ -39,6 +41,7 @@ class StateEntry(Struct, frozen=True, omit_defaults=True):
     cost: float = 0
     seconds: float = 0
     exits: tuple[int | None, ...] = ()  # In the setup's order.
+    question: str = ""
 
 
 def is_due(saved: Branch, state: State) -> bool:
@@ -76,7 +79,7 @@ def state_entry(branch: Branch, at: Place, saved: Branch | None) -> StateEntry:
     if not goal:
         return entry
     entry = replace(entry, status=goal.status, reason=goal.reason[:_REASON_LENGTH], iteration=goal.iteration)
-    return replace(entry, tokens=goal.tokens, cost=goal.cost, seconds=goal.seconds)
+    return replace(entry, tokens=goal.tokens, cost=goal.cost, seconds=goal.seconds, question=goal.question)
 
 
 def _exit(result: Result) -> int:
@@ -85,9 +88,13 @@ def _exit(result: Result) -> int:
 
 def _setup(branch: Branch) -> Setup:
     setup, goal = Setup(branch.checks, branch.protect, editable=branch.editable), branch.goal
+    if not goal:
+        return setup
     # Without the journal, the originals and the baseline must still be found.
-    evidence = replace(goal.evidence, left=None, rejections=(), assessment=None) if goal and goal.evidence else None
-    return replace(setup, goal=goal.text, goal_id=goal.id, pins=goal.pins, evidence=evidence) if goal else setup
+    evidence = replace(goal.evidence, left=None, rejections=(), assessment=None) if goal.evidence else None
+    return replace(
+        setup, goal=goal.text, goal_id=goal.id, pins=goal.pins, evidence=evidence, default_review=goal.default_review
+    )
 
 
 def apply_entry(before: Branch, entry: StateEntry) -> Branch:
@@ -96,6 +103,7 @@ def apply_entry(before: Branch, entry: StateEntry) -> Branch:
     if setup.goal is not None and entry.status:
         counters = entry.status, entry.reason, entry.iteration, entry.tokens, entry.cost, entry.seconds
         goal = Goal(setup.goal_id, setup.goal, *counters, pins=setup.pins, evidence=setup.evidence)
+        goal = replace(goal, default_review=setup.default_review, question=entry.question)
     results = {
         check.name: Result(check.name, check.command, None if code == _NO_EXIT_CODE else code, code == _NO_EXIT_CODE)
         for check, code in zip(setup.checks, entry.exits, strict=False)

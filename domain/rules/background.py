@@ -18,7 +18,7 @@ _FIRST_LOOK_S, _SLOWEST_LOOK_S = 2, 60
 
 def may_be_waiting(state: State, run: GauntletRun) -> bool:
     goal = state.live_goal
-    if not (goal and run.judged and state.tools_used) or run.all_pass:
+    if not (goal and run.judged and state.agent.tools_used) or run.all_pass:
         return False
     return bool(run.earlier_wait) or not goal.tool_called or _is_unchanged(goal, run)
 

@@ -9,29 +9,12 @@ from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.rules.cancel import cancel_and_end
 from pi_dogged.domain.state.agent import Continuing, TurnOver
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.units import dollars, duration
+from pi_dogged.domain.text.budgets import over_cost, over_time, over_tokens
+from pi_dogged.domain.text.units import dollars
 
 
 def overspent(goal: Goal, settings: Settings) -> str | None:
     return over_tokens(goal, settings) or over_cost(goal, settings) or over_time(goal, settings)
-
-
-def over_tokens(goal: Goal, settings: Settings) -> str | None:
-    if settings.max_tokens is not None and goal.tokens >= settings.max_tokens:
-        return f"{goal.tokens:,} tokens used, and maxTokens is {settings.max_tokens:,}"
-    return None
-
-
-def over_cost(goal: Goal, settings: Settings) -> str | None:
-    if settings.max_cost_usd is not None and goal.cost >= settings.max_cost_usd:
-        return f"{dollars(goal.cost)} spent, and maxCostUsd is {settings.max_cost_usd:g}"
-    return None
-
-
-def over_time(goal: Goal, settings: Settings) -> str | None:
-    if settings.max_duration_ms is not None and goal.seconds * 1000 >= settings.max_duration_ms:
-        return f"{duration(goal.seconds)} used, and maxDurationMs is {settings.max_duration_ms:,}"
-    return None
 
 
 def over_batch(state: State, goal: Goal, *, time_only: bool = False) -> str | None:

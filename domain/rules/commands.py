@@ -4,15 +4,17 @@ from functools import reduce
 from zlib import crc32
 
 from pi_dogged.domain.config.limits import MAX_CHECKS, MAX_GLOBS
+from pi_dogged.domain.config.settings import DEFAULT_REVIEW
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision, Fact
 from pi_dogged.domain.events.branch import Check, Message
-from pi_dogged.domain.inputs.command_parser import GOAL_USAGE, is_mistyped
+from pi_dogged.domain.inputs.command_parser import GOAL_USAGE, answer_in, is_mistyped
 from pi_dogged.domain.rules import budget, offer, permissions, restore, watchdog
 from pi_dogged.domain.rules.cancel import abort, cancel_and_end, cancel_checks, cancel_pending
 from pi_dogged.domain.state.evolve import apply
 from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.units import count, listing
 
 GAVE_UP = "the model gave up on it"
@@ -21,6 +23,20 @@ _NO_CHECKS = "There are no checks. Add one first: /gauntlet add NAME COMMAND"
 
 
 def react(state: State, fact: Fact) -> list[Decision]:
+    decisions = _react(state, fact)
+    if not _asks_for_work(fact):
+        return decisions
+    return [replace(each, of_goal=True) if isinstance(each, d.CommandRefused) else each for each in decisions]
+
+
+def _asks_for_work(fact: Fact) -> bool:
+    match fact:
+        case f.CommandReceived(verb="goal start" | "goal resume") | f.CommandReceived(verb="invalid", name="goal"):
+            return fact.by == "user"
+    return False
+
+
+def _react(state: State, fact: Fact) -> list[Decision]:
     match fact:
         case f.CommandReceived() if state.owner and not fact.verb.startswith(_HARMLESS) and fact.verb != "gauntlet":
             return _refuse(f"The loop is running in another Pi (pid {state.owner}). Pause or stop it there first.")
@@ -113,6 +129,8 @@ def _gauntlet(state: State, command: f.CommandReceived) -> list[Decision]:
 def _goal(state: State, command: f.CommandReceived) -> list[Decision]:
     live = state.live_goal
     match command.verb:
+        case "goal start" if state.question and command.by == "user" and (answer := answer_in(command.text)):
+            return _resume(state, replace(command, text=answer))
         case "goal start" if not state.branch.checks:
             return _refuse(_NO_CHECKS if command.by != "model" else "There are no checks. Use add_check first.")
         case "goal start" if command.by == "model" and live and live.text == command.text:
@@ -121,10 +139,14 @@ def _goal(state: State, command: f.CommandReceived) -> list[Decision]:
             return _refuse(f"That looks like a mistyped command, so the goal stands. {GOAL_USAGE}")
         case "goal start":
             goal_id = f"{int(state.time * 1000):x}-{crc32(state.session.encode()):08x}"
-            return [
-                *cancel_checks(state, "a new goal was set"),
-                d.GoalStarted(goal_id, command.text, command.by, bool(state.open_goal), state.settings.evidence),
-            ]
+            replaces, evidence = bool(state.open_goal), state.settings.evidence
+            started = d.GoalStarted(goal_id, command.text, command.by, replaces, evidence, DEFAULT_REVIEW)
+            return [*cancel_checks(state, "a new goal was set"), started]
+        case "goal ask" if live:
+            asked = d.GoalEnded("blocked", "the model asked a question", question=command.text)
+            return [*cancel_checks(state, asked.reason), asked]
+        case "goal ask":
+            return _refuse("No loop is running. Ask the user in your reply.")
         case "goal stop" if state.open_goal and command.by == "model":
             return [
                 *cancel_checks(state, "the loop was stopped"),
@@ -170,8 +192,9 @@ def _resume(state: State, command: f.CommandReceived) -> list[Decision]:
         return _refuse(f"Raise the limit first: {over}.")
     if goal.status == "exhausted" and goal.iteration >= state.settings.max_iterations:
         return _refuse(f"Raise maxIterations first: {count(goal.iteration, 'iteration')} used up.")
-    if command.text:  # The user's answer, from `dogged run --resume --say`.
-        return [d.GoalResumed(), d.MessageQueued(Message(f"{int(state.time * 1000):x}", command.text, verified=True))]
+    if command.text:
+        said = Message(f"{int(state.time * 1000):x}", command.text, verified=True, answers=goal.question)
+        return [d.GoalResumed(), d.MessageQueued(said)]
     return [d.GoalResumed(), *(_wait_on(state) if command.by == "runner" else [])]
 
 

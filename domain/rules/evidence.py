@@ -1,10 +1,12 @@
-"""When every check passes: gather evidence, and ask a reviewer only where it leaves a doubt.
+"""When every check passes: gather evidence, and have the work reviewed.
 
 review    hard doubt            soft doubt              none
 --------  --------------------  ----------------------  ----------------
-doubts    passes if approved    passes unless refused   passes
 always    passes if approved    passes if approved      passes if approved
+doubts    passes if approved    passes unless refused   passes
 never     fails                 passes, and is noted    passes
+
+The reviewer's outages are waited out. Finished work gets one review, whatever is left of its tokens and cost.
 """
 
 from pi_dogged.domain.events import decisions as d
@@ -12,14 +14,14 @@ from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.events.evidence import Assessment, Doubt, Evidence, Rejection, Review
 from pi_dogged.domain.rules import review
-from pi_dogged.domain.rules.budget import over_time, overspent
+from pi_dogged.domain.rules.budget import over_batch, overspent
 from pi_dogged.domain.rules.cancel import cancel_and_end
 from pi_dogged.domain.rules.doubts import doubts, is_unchanged
 from pi_dogged.domain.state.evidence import Gathering, Reviewing
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 
-_NO_BUDGET = "the budget is spent"
+_FOR_SMALL_MODELS = "Set reviewModel to a more capable model, or review=doubts to review only a pass that is in doubt"
 
 
 def is_due(state: State, run: GauntletRun) -> bool:
@@ -37,73 +39,72 @@ def advance(state: State) -> list[Decision]:
         case Gathering(originals_since=None) if stage.found.edits.reverted:
             return [d.OriginalsRunStarted(tuple(stage.found.edits.reverted))]
         case Gathering(runs_originals=False):
-            return _after_gathering(state, goal, evidence, run, stage)
+            return _after_gathering(state, evidence, run, stage)
         case Reviewing():
-            return _while_reviewing(state, goal, run, stage)
+            return _while_reviewing(state, goal, evidence, run, stage)
     return []
 
 
-def _needs_approval(state: State, found: tuple[Doubt, ...]) -> bool:
-    return state.settings.review == "always" or any(doubt.hard for doubt in found)
-
-
-def _after_gathering(
-    state: State, goal: Goal, evidence: Evidence, run: GauntletRun, gathered: Gathering
-) -> list[Decision]:
-    if is_unchanged(evidence, gathered):
-        return [d.EvidenceAssessed(Assessment(unchanged=True))]
-    found, files = doubts(evidence, run.results, gathered), gathered.found.edits.files
-    needs_approval = _needs_approval(state, found)
-    if not found and not needs_approval:
-        return _assessed(gathered, found)
-    if state.settings.review == "never":
-        reason = "; ".join(doubt.detail for doubt in found if doubt.hard)
-        return _assessed(gathered, found, reason=reason, unreviewed="" if reason else 'review is "never"')
+def _after_gathering(state: State, evidence: Evidence, run: GauntletRun, gathered: Gathering) -> list[Decision]:
+    mode, files = state.review_mode, gathered.found.edits.files
+    found = () if is_unchanged(evidence, gathered) else doubts(evidence, run.results, gathered)
+    if not found and mode != "always":
+        return _assessed(evidence, gathered, found)
+    if mode == "never":
+        hard = [doubt for doubt in found if doubt.hard]
+        reason = "; ".join(doubt.detail for doubt in hard)
+        if hard and all(doubt.is_ours for doubt in hard):
+            blocked = d.GoalEnded("blocked", f'the pass needs approval, but review is "never": {reason}')
+            return _end(state, evidence, gathered, found, blocked)
+        return _assessed(evidence, gathered, found, reason=reason, unreviewed="" if reason else 'review is "never"')
     refused = (each.review for each in evidence.rejections if each.stands and each.files == files != "")
     if earlier := next(filter(None, refused), None):
-        return _assessed(gathered, found, earlier)
-    return _out_of_budget(state, goal, gathered, found) or [review.request(state, run, found)]
+        return _assessed(evidence, gathered, found, earlier)
+    return [review.request(state, run, found)]
 
 
-def _while_reviewing(state: State, goal: Goal, run: GauntletRun, stage: Reviewing) -> list[Decision]:
-    answer, found = stage.answer, stage.request.doubts
-    optional = not _needs_approval(state, found)
-    if not answer:
-        is_late = optional and over_time(goal, state.settings)
-        return _assessed(stage.gathered, found, unreviewed=_NO_BUDGET) if is_late else []
+def _while_reviewing(
+    state: State, goal: Goal, evidence: Evidence, run: GauntletRun, stage: Reviewing
+) -> list[Decision]:
+    if not (answer := stage.answer):
+        return []
+    found, failure = stage.request.doubts, stage.failure
     if answer.approved is not None:
         verdict = Review(answer.approved, answer.reason, answer.model)
-        return [*review.outage_ended(state), *_assessed(stage.gathered, found, verdict)]
-    if answer.error and not stage.failure:
+        return [*review.outage_ended(state), *_assessed(evidence, stage.gathered, found, verdict)]
+    if answer.error and not failure:
         return [review.classify(answer, state.time)]
-    if over := _out_of_budget(state, goal, stage.gathered, found):
-        return over
-    if stage.failure and review.is_outage(stage.failure):
-        if optional:
-            return _assessed(stage.gathered, found, unreviewed=f"the reviewer failed: {stage.failure.error}")
-        return review.after_error(state, run, stage, stage.failure)
+    outage = failure if failure and review.is_outage(failure) else None
+    was_free = outage and not outage.billed and not stage.looked
+    if not was_free and (over := overspent(goal, state.settings) or over_batch(state, goal)):
+        return _end(
+            state,
+            evidence,
+            stage.gathered,
+            found,
+            d.GoalEnded("over_budget", f"{over}, and the pass still needs a review"),
+        )
+    if outage:
+        return review.after_error(state, run, stage, outage)
     if not stage.earlier:
         return [review.request(state, run, found, stage.request.model)]
-    why = f"the reviewer gave two unusable answers: {stage.failure.error if stage.failure else answer.reason}"
-    if optional:
-        return _assessed(stage.gathered, found, unreviewed=why)
-    return _end(state, stage.gathered, found, d.GoalEnded("blocked", f"the pass needs approval, but {why}"))
+    why = f"the reviewer gave two unusable answers: {failure.error if failure else answer.reason}"
+    if state.review_mode != "always" and not any(doubt.hard for doubt in found):
+        return _assessed(evidence, stage.gathered, found, unreviewed=why)
+    reason = f"the pass needs approval, but {why.rstrip('.')}. {_FOR_SMALL_MODELS}"
+    return _end(state, evidence, stage.gathered, found, d.GoalEnded("blocked", reason))
 
 
-def _out_of_budget(state: State, goal: Goal, gathered: Gathering, found: tuple[Doubt, ...]) -> list[Decision]:
-    if not (over := overspent(goal, state.settings)):
-        return []
-    if not _needs_approval(state, found):
-        return _assessed(gathered, found, unreviewed=_NO_BUDGET)
-    return _end(state, gathered, found, d.GoalEnded("over_budget", f"{over}, and the pass still needs a review"))
-
-
-def _end(state: State, gathered: Gathering, found: tuple[Doubt, ...], ending: d.GoalEnded) -> list[Decision]:
+def _end(
+    state: State, evidence: Evidence, gathered: Gathering, found: tuple[Doubt, ...], ending: d.GoalEnded
+) -> list[Decision]:
     """The doubts are put on record, so that a new goal on these files does not start clean."""
-    return [*_assessed(gathered, found, reason=ending.reason), *cancel_and_end(state, ending)]
+    assessed = _assessed(evidence, gathered, found, reason=ending.reason)
+    return [*assessed, *cancel_and_end(state, ending)]
 
 
 def _assessed(
+    evidence: Evidence,
     gathered: Gathering,
     found: tuple[Doubt, ...],
     verdict: Review | None = None,
@@ -116,5 +117,7 @@ def _assessed(
     if reason or (verdict and not verdict.approved):
         doubted = tuple(dict.fromkeys(path for doubt in found for path in doubt.files)) or edits.changed.first
         rejection = Rejection(edits.files, verdict.reason if verdict else reason, doubted, verdict)
-    originals_pass = bool(again and again.results and not any(doubt.kind == "originals_fail" for doubt in found))
-    return [d.EvidenceAssessed(Assessment(found, verdict, rejection, originals_pass, unreviewed=unreviewed))]
+    all_ran = again and again.results and not again.problem
+    originals_pass = bool(all_ran and not any(doubt.kind == "originals_fail" for doubt in found))
+    unchanged = is_unchanged(evidence, gathered)
+    return [d.EvidenceAssessed(Assessment(found, verdict, rejection, originals_pass, unchanged, unreviewed))]

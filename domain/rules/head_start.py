@@ -10,7 +10,7 @@ from pi_dogged.domain.state.model import State
 def brief(state: State) -> list[Decision]:
     """Not before a baseline, whose findings the model is told, or before a pin, which can block the goal."""
     agent = state.agent
-    if not (state.has_many_files and state.due_recording == "start" and isinstance(agent.brief, BriefDue)):
+    if not (state.start == "many_files" and state.due_recording == "start" and isinstance(agent.brief, BriefDue)):
         return []
     has_to_wait = state.unpinned or state.restoring or any(needs_baseline(state, c) for c in state.branch.checks)
     is_free = agent.is_idle and not agent.aborting and not state.wait

@@ -13,7 +13,7 @@ ANSWER_TIMEOUT_MS = 60_000
 
 def is_locked(state: State) -> bool:
     """From a loop's start until the user speaks after its end, or the model could stop and start anew."""
-    return bool(state.open_goal or (state.branch.goal and not state.user_spoke))
+    return bool(state.open_goal or (state.branch.goal and state.floor != "user"))
 
 
 def settings_in_force(state: State, stored: Settings, fact: Fact | None) -> Settings:

@@ -13,8 +13,6 @@ from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 
-TIMEOUT_S = 600
-
 
 def request(state: State, run: GauntletRun, doubts: tuple[Doubt, ...], model: str = "") -> d.ReviewRequested:
     before = run.evidence.request.id if isinstance(run.evidence, Reviewing) else f"{run.number} {state.time} 0"

@@ -95,6 +95,8 @@ class Agent(Struct, frozen=True):
     price: Price = "known"
     thinking: str = ""  # As of the last error.
     compaction_failed: bool = False  # Since the last turn began.
+    has_dialog: bool = False  # It is showing a question of ours.
+    tools_used: bool = False
 
     @property
     def is_idle(self) -> bool:

@@ -32,9 +32,9 @@ class Gathering(Struct, frozen=True, tag=True):
 class Reviewing(Struct, frozen=True, tag=True):
     gathered: Gathering
     request: d.ReviewRequested
-    since: float
     earlier: tuple[f.ReviewAnswered, ...] = ()  # The unusable answers so far.
     tried: tuple[str, ...] = ()  # The models asked since the last wait.
+    looked: tuple[int, ...] = ()  # The tokens of each request in which it looked at the files.
     answer: f.ReviewAnswered | None = None
     failure: d.ErrorClassified | None = None
     waited: bool = False

@@ -14,7 +14,7 @@ from pi_dogged.domain.state.evolve_checks import evolve_checks, evolve_gauntlet
 from pi_dogged.domain.state.evolve_evidence import evolve_baseline_run
 from pi_dogged.domain.state.evolve_goal import evolve_goal
 from pi_dogged.domain.state.evolve_outage import evolve_fallback, evolve_outage
-from pi_dogged.domain.state.model import State
+from pi_dogged.domain.state.model import Floor, Stage, Start, State
 from pi_dogged.domain.state.restoring import evolve_restoring
 from pi_dogged.domain.state.runaway import evolve_runaway
 from pi_dogged.domain.structs import replace
@@ -50,8 +50,7 @@ def _apply_tool_use(state: State, event: f.ToolUse) -> State:
         branch=replace(state.branch, goal=evolve_goal(state, event)) if has_goal else state.branch,
         runaway=evolve_runaway(state.runaway, event) if has_goal else state.runaway,
         agent=evolve_tools(state, event),
-        tools_used=state.tools_used or isinstance(event, f.ToolStarted),
-        goal_owns_run=_goal_owns_run(state, event),
+        floor=_floor(state, event),
     )
 
 
@@ -64,8 +63,8 @@ def _apply_on_branch(state: State, event: Event) -> State:
     )
     agent, gauntlet = evolve_agent(state, event), evolve_gauntlet(state, event)
     runaway = evolve_runaway(state.runaway, event) if branch.goal else state.runaway
-    session = replace(_evolve_session(state, event), goal_owns_run=_goal_owns_run(state, event))
-    session = replace(session, baseline_run=evolve_baseline_run(state, event), head_start=_head_start(state, event))
+    session = replace(_evolve_session(state, event), floor=_floor(state, event), stage=_stage(state, event))
+    session = replace(session, baseline_run=evolve_baseline_run(state, event), start=_start(state.start, event))
     return replace(session, branch=branch, agent=agent, gauntlet=gauntlet, runaway=runaway)
 
 
@@ -81,9 +80,8 @@ def _enter(state: State, event: f.BranchEntered) -> State:
         left_goals=state.left_goals,
         agent=Agent(event.leaf, event.model, event.answered, price="known" if event.priced else "missing"),
         owner=event.owner,
-        entered=True,
+        stage=state.stage if state.entered else "entered",
         gauntlet_runs=state.gauntlet_runs,
-        loop_ran=state.loop_ran,
     )
 
 
@@ -95,12 +93,6 @@ def _evolve_session(state: State, event: Event) -> State:
             return replace(state, settings=event.settings)
         case d.WatchdogToggled():
             return replace(state, settings=replace(state.settings, enabled=event.enabled))
-        case f.PromptReceived(by_user=True):
-            return replace(state, user_spoke=True)
-        case d.GoalEnded():
-            return replace(state, user_spoke=False)
-        case d.GoalStarted() | d.GoalResumed() | d.WorkInterrupted():
-            return replace(state, loop_ran=True)
         case d.GauntletStarted():
             return replace(state, gauntlet_runs=state.gauntlet_runs + 1)
         case d.WaitStarted():
@@ -113,14 +105,8 @@ def _evolve_session(state: State, event: Event) -> State:
             return replace(state, uncounted=(*state.uncounted, event.glob))
         case f.FilesCounted() | f.FilesPinned():
             return replace(state, uncounted=())
-        case f.ManyFilesFound():
-            return replace(state, has_many_files=True)
         case f.ChecksDiscovered():
             return replace(state, discovered=event.checks)
-        case d.QuestionAsked():
-            return replace(state, asking=True)
-        case f.QuestionAnswered() | f.AgentSettled():
-            return replace(state, asking=False)
         case f.BatchBudgetNoted():
             return replace(state, batch_budget=event)
         case f.CheckpointLookedUp():
@@ -136,13 +122,34 @@ def _evolve_session(state: State, event: Event) -> State:
     return state
 
 
-def _head_start(state: State, event: Event) -> bool:
-    if isinstance(event, d.BaselineFinished | d.GoalStarted | d.GoalPaused | d.GoalEnded):
-        return False
-    return state.head_start or (isinstance(event, d.GoalBriefed) and event.head_start)
+def _stage(state: State, event: Event) -> Stage:
+    match event:
+        case d.GoalStarted() | d.GoalResumed() | d.WorkInterrupted():
+            return "looped"
+        case d.CommandRefused(of_goal=True) if not state.loop_ran or state.status == "passed":
+            return "refused"  # A loop that did not pass has more to say.
+    return state.stage
 
 
-def _goal_owns_run(state: State, event: Event) -> bool:
-    if isinstance(event, f.AgentSettled) or (isinstance(event, f.PromptReceived) and event.by_user):
-        return False
-    return state.goal_owns_run or (bool(state.live_goal) and not state.agent.is_idle)
+def _start(start: Start, event: Event) -> Start:
+    match event:
+        case f.ManyFilesFound():
+            return "many_files"
+        case d.GoalBriefed(head_start=True):
+            return "head_start"
+        case d.BaselineFinished() | d.GoalStarted() | d.GoalPaused() | d.GoalEnded() if start == "head_start":
+            return "many_files"
+    return start
+
+
+def _floor(state: State, event: Event) -> Floor:
+    match event:
+        case f.PromptReceived(by_user=True):
+            return "user"
+        case f.AgentSettled():
+            return "nobody" if state.floor == "goal" else state.floor
+        case _ if state.live_goal and not state.agent.is_idle:
+            return "goal"
+        case d.GoalEnded() if state.floor == "user":
+            return "nobody"
+    return state.floor

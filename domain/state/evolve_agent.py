@@ -36,6 +36,8 @@ def evolve_agent(state: State, event: Event) -> Agent:
         _price(agent.price, event),
         event.thinking if isinstance(event, f.RecoveryPoint) else agent.thinking,
         isinstance(event, f.CompactionFailed) or (agent.compaction_failed and not isinstance(event, f.TurnStarted)),
+        _has_dialog(agent, event),
+        agent.tools_used,
     )
 
 
@@ -46,7 +48,12 @@ def evolve_tools(state: State, event: f.ToolUse) -> Agent:
     elif isinstance(turn, TurnRunning) and event.tool in turn.tools:
         index = turn.tools.index(event.tool)
         turn = replace(turn, tools=turn.tools[:index] + turn.tools[index + 1 :], tools_since=state.time, overdue=False)
-    return replace(agent, answered=agent.answered or starts, turn=turn)
+    return replace(agent, answered=agent.answered or starts, turn=turn, tools_used=agent.tools_used or starts)
+
+
+def _has_dialog(agent: Agent, event: Event) -> bool:
+    is_closed = isinstance(event, f.QuestionAnswered | f.AgentSettled)
+    return isinstance(event, d.QuestionAsked) or (agent.has_dialog and not is_closed)
 
 
 def _model(agent: Agent, event: Event) -> str:
@@ -97,7 +104,7 @@ def _turn(state: State, event: Event) -> Turn | None:
             return replace(turn, overdue=True)
         case f.TurnStarted():
             return TurnRunning(
-                event.model or state.agent.model, state.time, for_goal=bool(state.live_goal) or state.goal_owns_run
+                event.model or state.agent.model, state.time, for_goal=bool(state.live_goal) or state.floor == "goal"
             )
         case f.TurnEnded():
             model, started = (turn.model, turn.started) if isinstance(turn, TurnRunning) else ("", 0)

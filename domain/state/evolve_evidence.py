@@ -72,11 +72,13 @@ def evolve_stage(stage: EvidenceStage | None, event: Event, time: float) -> Evid
         case Gathering(), f.OriginalsRunFinished():
             return replace(stage, originals=event)
         case Gathering(), d.ReviewRequested():
-            return Reviewing(stage, event, time, tried=(event.model,))
+            return Reviewing(stage, event, tried=(event.model,))
         case Reviewing(), d.ReviewRequested():
             unusable = (stage.answer,) if stage.answer and not stage.waited and event.model in stage.tried else ()
             tried = (*(() if stage.waited else stage.tried), event.model)
-            return Reviewing(stage.gathered, event, time, (*stage.earlier, *unusable), tried)
+            return Reviewing(stage.gathered, event, (*stage.earlier, *unusable), tried)
+        case Reviewing(), f.ReviewerLooked() if event.id == stage.request.id:
+            return replace(stage, looked=(*stage.looked, event.tokens))
         case Reviewing(), f.ReviewAnswered() if event.id == stage.request.id:
             return replace(stage, answer=event)
         case Reviewing(), d.ErrorClassified(of_review=True):

@@ -27,6 +27,7 @@ def evolve_goal(state: State, event: Event) -> Goal | None:
             started=state.time,
             by_model=event.by == "model",
             follows_another=follows,
+            default_review=event.default_review,
         )
     if not (goal := state.branch.goal):
         return None
@@ -46,11 +47,19 @@ def evolve_goal(state: State, event: Event) -> Goal | None:
             return replace(goal, messages=tuple(_delivered(m) if m.id == event.id else m for m in goal.messages))
         case d.GoalResumed():
             verdicts = (*goal.verdicts[:-1], *(replace(last, idle_reports=0) for last in goal.verdicts[-1:]))
-            return replace(goal, status="running", reason="", verdicts=verdicts)
+            return replace(goal, status="running", reason="", verdicts=verdicts, question="")
+        case f.PromptReceived(by_user=True) if goal.question:
+            return replace(goal, question="")
         case d.GoalPaused():
             return replace(goal, status="paused", reason=event.reason)
         case d.GoalEnded():
-            return replace(goal, status=event.status, reason=event.reason, tests_changed=event.tests_changed)
+            return replace(
+                goal,
+                status=event.status,
+                reason=event.reason,
+                tests_changed=event.tests_changed,
+                question=event.question,
+            )
         case d.ContinuationSent(kind="report"):
             return replace(goal, iteration=event.number)
         case f.FilesPinned():
@@ -81,4 +90,4 @@ def _delivered(message: Message) -> Message:
 def _is_the_goals(state: State, spending: f.Spending) -> bool:
     """A turn is paid for when it ends, which may be after the pause that cut it short."""
     turn, late = state.agent.turn, isinstance(spending, f.UsageNoted) and spending.late
-    return bool(state.live_goal) or (isinstance(turn, TurnRunning) and turn.for_goal) or state.goal_owns_run or late
+    return bool(state.live_goal) or (isinstance(turn, TurnRunning) and turn.for_goal) or state.floor == "goal" or late

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.config.settings import DEFAULT_REVIEW, ReviewMode, Settings
 from pi_dogged.domain.events.branch import Branch, Check, Checkpoint, Goal, GoalStatus, Wait
 from pi_dogged.domain.events.evidence import Evidence
 from pi_dogged.domain.events.facts import BatchBudgetNoted, Recording, RestoresLookedUp, SessionOpened
@@ -15,7 +15,15 @@ from pi_dogged.domain.state.restoring import Restoring
 from pi_dogged.domain.state.runaway import Runaway
 
 Status = Literal["idle", "waiting"] | GoalStatus
-
+# How far this process has come: `branch` means something once it is entered. Then the user's goal is refused, or a
+# loop runs. The process owes its exit code to either.
+Stage = Literal["opened", "entered", "refused", "looped"]
+# How a goal starts. In a project with many files the model gets a head start: it is briefed at once, and its tools
+# wait until the files are recorded.
+Start = Literal["plain", "many_files", "head_start"]
+# Whose turn it is. The goal's lasts to the end of Pi's run, even if the loop ends in it. The user's begins with a
+# message, and lasts until a loop runs or ends.
+Floor = Literal["nobody", "goal", "user"]
 
 EXIT_CODES: dict[Status, int] = {
     "passed": 0,
@@ -27,6 +35,7 @@ EXIT_CODES: dict[Status, int] = {
     "stopped": 7,
 }
 FAILED_EXIT_CODE = 1
+REFUSED_EXIT_CODE = 2
 
 
 class State(Struct, frozen=True):
@@ -41,23 +50,34 @@ class State(Struct, frozen=True):
     baseline_run: BaselineRun | None = None
     runaway: Runaway = Runaway()
     waiting_since: float | None = None  # The outage's wait is being sat out in this process.
-    asking: bool = False  # The user has a question of ours to answer.
     restore_history: RestoresLookedUp = RestoresLookedUp()
     restoring: Restoring | None = None
     comparing: Checkpoint | None = None  # With the files, after a move in Pi's tree.
     batch_budget: BatchBudgetNoted = BatchBudgetNoted()
     uncounted: tuple[str, ...] = ()  # Globs protected outside a goal, whose files the user is to be told of.
     discovered: tuple[Check, ...] = ()  # To offer for a goal that has no checks.
-    has_many_files: bool = False
-    head_start: bool = False  # The model is briefed, and its tools wait until the files are recorded.
-    tools_used: bool = False
+    start: Start = "plain"
     expired_jobs: tuple[int, ...] = ()  # Background jobs that were waited for in vain.
-    goal_owns_run: bool = False  # Pi's run is the goal's, even if the loop has ended in it.
+    floor: Floor = "nobody"
     owner: int | None = None  # Another Pi, in which this branch's loop is live. We then only look on.
-    user_spoke: bool = False  # Since the loop ended.
-    entered: bool = False  # A branch has been entered, so `branch` means something.
+    stage: Stage = "opened"
     gauntlet_runs: int = 0
-    loop_ran: bool = False  # In this process, which then owes its exit code to the loop.
+
+    @property
+    def entered(self) -> bool:
+        return self.stage != "opened"
+
+    @property
+    def loop_ran(self) -> bool:
+        return self.stage == "looped"
+
+    @property
+    def head_start(self) -> bool:
+        return self.start == "head_start"
+
+    @property
+    def review_mode(self) -> ReviewMode:
+        return self.settings.review or (self.branch.goal.default_review if self.branch.goal else DEFAULT_REVIEW)
 
     @property
     def live_goal(self) -> Goal | None:
@@ -68,6 +88,10 @@ class State(Struct, frozen=True):
     def open_goal(self) -> Goal | None:
         goal = self.branch.goal
         return goal if goal and goal.status in ("running", "paused") and not self.owner else None
+
+    @property
+    def question(self) -> str:
+        return self.branch.goal.question if self.branch.goal else ""
 
     @property
     def wait(self) -> Wait | None:
@@ -99,6 +123,13 @@ class State(Struct, frozen=True):
         return None if evidence.stage == "baseline_due" else "start" if evidence.stage == "unrecorded" else "baseline"
 
     @property
+    def resumable_evidence(self) -> Evidence | None:
+        """That of a goal whose loop is not running, and may be resumed on the files that it recorded."""
+        goal, held = self.branch.goal, self.evidence
+        can_resume = goal and goal.status not in ("running", "passed")
+        return held if can_resume and held and held.stage == "ready" and held.originals else None
+
+    @property
     def unpinned(self) -> tuple[str, ...]:
         goal = self.open_goal
         return tuple(glob for glob in self.branch.protect if glob not in goal.pins) if goal else ()
@@ -112,6 +143,8 @@ class State(Struct, frozen=True):
     @property
     def exit_code(self) -> int | None:
         """None leaves it to Pi."""
+        if self.stage == "refused":
+            return REFUSED_EXIT_CODE
         if self.loop_ran and self.branch.goal:
             return EXIT_CODES.get(self.status, FAILED_EXIT_CODE)  # To end with the loop still live is to fail.
         # `pi -p` goes by its last reply, and with none it would report success.

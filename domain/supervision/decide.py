@@ -12,9 +12,8 @@ from msgspec import Struct
 
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.base import Event
-from pi_dogged.domain.rules import review
 from pi_dogged.domain.rules.deadlines import next_deadline
-from pi_dogged.domain.state.evidence import Gathering, Reviewing
+from pi_dogged.domain.state.evidence import Gathering
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.setbacks import Setbacks
@@ -140,9 +139,7 @@ def stall_time(state: State, last_activity: float, stall_s: float, awake_since: 
     if baseline := state.active_baseline:
         excuses.append(max(baseline.since, awake_since) + max(limits.values(), default=0) / 1000)
     if run := state.active_gauntlet:
-        if isinstance(stage := run.evidence, Reviewing):
-            excuses.append(max(stage.since, awake_since) + review.TIMEOUT_S)
-        elif isinstance(stage, Gathering) and stage.originals_since:
+        if isinstance(stage := run.evidence, Gathering) and stage.originals_since:
             longest = sum(limits[check.name] * (check.retries + 1) for check in state.branch.checks) / 1000
             excuses.append(max(stage.originals_since, awake_since) + longest)
         excuses += (max(since, awake_since) + limits[name] / 1000 for name, since in run.running.items())

@@ -7,16 +7,26 @@ from pi_dogged.domain.text.checks import changed_files, check_lines, exit_text, 
 from pi_dogged.domain.text.evidence import names, tests_text, totals_of
 from pi_dogged.domain.text.units import count, listing, paragraphs
 
-_HOW_IT_WORKS = (
-    "Each time you stop, the checks are run, and you get a report of any failure. The goal is met when "
-    "all of them exit 0. Fix the cause: do not weaken a check or the tests behind it. If the goal and the tests "
-    "conflict, or it cannot be done, the right thing is to stop and say why: call the gauntlet tool with the action "
-    '"stop" and a reason.'
+_THE_CHECKS = "Each time you stop, the checks are run, and you get a report of any failure."
+_REVIEWED = (
+    "Passing them is not enough: a reviewer then compares your change with the goal itself, part by part, and sends "
+    "back work that is missing or faked."
 )
+_UNREVIEWED = "They all have to exit 0, but that alone does not meet the goal."
+_HOW_TO_WORK = """\
+- Do all of the goal, even if the checks pass already. A plan is not the work.
+- Where that fits, add a test that fails without your change.
+- Fix the cause: do not weaken a check or the tests behind it.
+- Leave no scratch files, such as scripts that reproduce a bug or backup copies.
+- The user is away, and does not read your replies. Decide small things yourself. If only the user can decide, call \
+the gauntlet tool with the action "ask" and a question. That ends the work until they answer.
+- If the goal and the tests conflict, or it cannot be done, call that tool with the action "stop" and a reason."""
 _NEXT = (
-    "Keep working until every check exits 0. The user's own words come first: if they have asked for something "
-    'else, do that, and end this loop by calling the gauntlet tool with the action "stop" and a reason.'
+    "Keep working until the goal is met and every check exits 0. If only the user can decide something, call the "
+    'gauntlet tool with the action "ask" and a question. The user\'s own words come first: if they have asked for '
+    'something else, do that, and end this loop by calling the gauntlet tool with the action "stop" and a reason.'
 )
+ASKED = "The user will be shown your question, and the loop has ended until they answer. Do nothing more now."
 _CUT_SHORT = {
     "length": "Your last reply was cut off at the limit on its length, and the rest was lost. "
     "Think and write less at a time, and split a large edit into several small ones.",
@@ -43,11 +53,13 @@ def _assignment(state: State, goal: Goal) -> str:
     protected = protect and f"Do not change, delete or add files that match: {protect}"
     editable = ", ".join(state.branch.editable)
     protected = paragraphs(protected, editable and f"The user wants these tests changed as the goal needs: {editable}")
-    return paragraphs(f"Goal: {goal.text}", f"Checks:\n{checks}", protected, _HOW_IT_WORKS)
+    judging = _REVIEWED if goal.evidence and state.review_mode == "always" else _UNREVIEWED
+    return paragraphs(f"Goal: {goal.text}", f"Checks:\n{checks}", protected, f"{_THE_CHECKS} {judging}", _HOW_TO_WORK)
 
 
 def message(said: Message) -> str:
-    return f"{'The user says' if said.verified else 'A message for you, sent with `dogged say`'}: {said.text}"
+    sender = "The user says" if said.verified else "A message for you, sent with `dogged say`"
+    return paragraphs(f"{sender}: {said.text}", said.answers and f"That answers your question: {said.answers}")
 
 
 def repeats_hint(tool: str, times: int) -> str:
@@ -92,7 +104,7 @@ def _digest_line(verdict: Verdict) -> str:
         ("passing", verdict.passing),
         ("failing", tuple(verdict.failing)),
         ("protected files changed", verdict.tampered),
-        ("rejected", ("the pass could not be trusted",) if verdict.rejected else ()),
+        ("rejected", ("the checks passed, but the goal was not met",) if verdict.rejected else ()),
     )
     told = "; ".join(f"{label}: {listing(names)}" for label, names in parts if names)
     cause = f" ({verdict.cause})" if verdict.cause else ""
@@ -134,7 +146,7 @@ def baseline(state: State) -> str:
     return paragraphs(
         f"Before you begin, {count(len(failing), 'check')} failing."
         if failing
-        else "Before you begin, the tests pass.",
+        else "Before you begin, the tests pass. So they do not show whether the goal is met.",
         "\n".join(lines),
         "Tests that fail now may go on failing, unless the goal is about them. No other may fail."
         if allowed and failing
@@ -164,8 +176,8 @@ def _rejection(goal: Goal) -> str:
     return paragraphs(
         "Every check passes, but the goal does not."
         + (f" A reviewer read the change, and refused it:\n{rejection.reason}" if rejection.review else ""),
-        "\n".join(f"- {doubt.detail}" for doubt in assessment.doubts),
-        "Put back what the goal does not call for, and fix the cause. The same files get the same answer.",
+        "\n".join(f"- {doubt.detail}" for doubt in assessment.doubts if not doubt.is_ours),
+        "Do what is missing, and put back what the goal does not call for. The same files get the same answer.",
     )
 
 

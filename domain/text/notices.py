@@ -12,6 +12,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text import restores
 from pi_dogged.domain.text.checks import changed_files, check_lines, glob_counts, pipeline_warnings
+from pi_dogged.domain.text.next_steps import question_lines
 from pi_dogged.domain.text.status import background_line, wait_line
 from pi_dogged.domain.text.units import count, shorten
 from pi_dogged.domain.text.warnings import warnings_of
@@ -122,7 +123,7 @@ def _warnings(event: Event, state: State) -> list[str]:
         case d.CommandRefused():
             return [event.reason]
         case d.GoalEnded() if event.status != "passed":
-            return [ending(event)]
+            return ["\n".join([ending(event), *question_lines(state)])]
         case d.RetryDeclined(gave_up=True) if not (state.branch.goal and state.branch.goal.reason == event.reason):
             return [event.reason]
         case d.WaitStarted(wait=wait) if wait.kind in _ADVICE and event.new_cause and wait.source != "fallback":

@@ -10,6 +10,7 @@ from pi_dogged.domain.state.evidence import BaselineRun, Gathering, Reviewing
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import check_lines, exit_text, mark, result_text
 from pi_dogged.domain.text.evidence import evidence_line, tests_text
+from pi_dogged.domain.text.next_steps import question_lines
 from pi_dogged.domain.text.units import dollars, duration, listing, shorten, tools_named
 
 _SOURCES = {"stated": ", as the provider asked", "shared": ", as the provider told another request"}
@@ -26,6 +27,7 @@ def goal_status(state: State) -> str:
         [
             f"Goal: {goal.text}",
             f"Status: {state.status}" + (f" ({detail})" if detail else ""),
+            *question_lines(state),
             f"Iteration {goal.iteration}/{state.settings.max_iterations} · {spend(state, goal)}",
             *check_lines(state),
             *([f"Evidence: {line}"] if (line := evidence_line(state)) else []),
@@ -120,7 +122,7 @@ def _evidence_activity(state: State) -> str | None:
 def widget(state: State, now: float) -> list[str] | None:
     goal = state.live_goal
     if not goal and not state.active_gauntlet:
-        just_passed = state.status == "passed" and state.loop_ran and not state.user_spoke
+        just_passed = state.status == "passed" and state.loop_ran and state.floor != "user"
         return [f"✓ Goal passed: {line}"] if just_passed and (line := evidence_line(state)) else None
     heading = "Running the gauntlet"
     if goal:

@@ -22,6 +22,8 @@ def warnings_of(event: Event) -> list[str]:
             return [f"These files were rejected under the last goal, and that doubt stays: {rejection.reason}"]
         case f.BaselineCheckFinished(result=result) if result.exit_code in (None, NOT_FOUND, NOT_EXECUTABLE):
             return [f"The baseline of {result.name} has no results: {exit_text(result)}. The goal goes on."]
+        case f.ReviewStarted(problem=str(problem)):
+            return [f"The reviewer gets no diff, and has to go by the files as they are: {problem}."]
         case d.BaselineFinished():
             return list(event.warnings)
         case d.PriceMissing():

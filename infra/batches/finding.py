@@ -5,12 +5,14 @@ from pathlib import Path
 
 import msgspec
 
-from pi_dogged.domain.batch.state import Batch
+from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.events.batch import STREAM_ENDING
+from pi_dogged.domain.structs import replace
 from pi_dogged.infra import locks
 from pi_dogged.infra.batches.log import BatchLog, JournalStreams
 from pi_dogged.infra.config.home import Home, file_name, make_private
 from pi_dogged.infra.config.json_files import write_atomically
+from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.store import Journal
 
 
@@ -60,4 +62,14 @@ def unfinished_batches(journal: Journal) -> list[Batch]:
 
 
 def load_batch(journal: Journal, batch: str) -> Batch:
-    return BatchLog(JournalStreams(journal), batch).refresh()
+    return with_open_questions(journal, BatchLog(JournalStreams(journal), batch).refresh())
+
+
+def with_open_questions(journal: Journal, batch: Batch) -> Batch:
+    """A question is answered in its own session, and the batch does not hear of that."""
+
+    def as_it_stands(goal: BatchGoal) -> BatchGoal:
+        found = goal.question and latest(journal, goal.session)
+        return replace(goal, question=found[1].question) if found else goal
+
+    return replace(batch, goals=tuple(map(as_it_stands, batch.goals)))

@@ -4,7 +4,7 @@ import re
 import signal
 from xml.etree import ElementTree
 
-from pi_dogged.demo.model import fail, say
+from pi_dogged.demo.model import call, fail, say
 from rig.batches import branches_of, file_goals, files_on, last_json, obedient
 from rig.waiting import wait_until
 from rig.world import DOGGED
@@ -165,11 +165,15 @@ def test_a_batch_that_ran_out_of_time_is_resumed_and_then_stopped_with_its_loop(
 
 def test_the_closing_table_shows_a_question_and_how_to_answer_it(make_world):
     world, plan = start(make_world, "- Ask first\n")
-    world.model.script = [say("Which comma?")]
-    told = world.dogged("batch", plan, "--check", "t=false", "--max-iterations", "1").stdout
-    assert re.search(r"Goal 1 asks: Which comma\?\n  dogged run --resume \S+ --max-iterations 2 --say", told), told
-    again = world.dogged("batch", "--resume", "--max-iterations", "5")
-    assert (again.returncode, "nothing to resume" in again.stderr) == (3, True)
+    world.model.script = [call("gauntlet", action="ask", question="Which comma?"), say()]
+    told = world.dogged("batch", plan, "--check", "t=true", "--attempts", "2").stdout
+    assert re.search(r"Goal 1 asks: Which comma\?\n  dogged run --resume \S+ --say", told), told
+    again = world.dogged("batch", "--resume", "--json")
+    (goal,) = (batch := last_json(again))["goals"]
+    assert (again.returncode, "nothing to resume" in again.stderr, goal["question"]) == (6, True, "Which comma?")
+    assert "Which comma?" in world.dogged("status", batch["batch"]).stdout
+    assert world.dogged("run", "--resume", goal["session"], "--say", "The first").returncode == 0
+    assert world.dogged_json("status", batch["batch"])[0]["goals"][0]["question"] is None
 
 
 def test_a_goal_that_passes_outside_its_batch_is_merged_and_followed_on_a_resume(make_world):

@@ -27,7 +27,7 @@ def test_the_main_job_and_its_story(make_world):
     world = make_world(call("bash", command="true"), fail(503, "down"), say("done"), FIX, say("really done"))
     done = world.pi("-p", CHECK, "/goal make it pass")
     assert (done.returncode, done.stdout) == (0, "really done\n")
-    assert done.stderr.splitlines()[-1] == "Goal passed: 1 check passed after 1 iteration."
+    assert done.stderr.splitlines()[-1].startswith("Goal passed: 1 check passed after 1 iteration. Evidence: approved")
 
     brief, dot, report = world.requests[-1].user_texts
     assert "make it pass" in brief

@@ -87,6 +87,7 @@ def test_from_a_git_url_the_demo_shows_an_outage_a_crash_a_failure_and_the_pass(
             "SIGKILL",
             "Sent the model back",
             "The reviewer refused",
+            "the other half of the goal",
             "Goal passed",
             "$ dogged audit",
         )

@@ -90,7 +90,7 @@ def test_interactive_loops_are_listed_and_one_of_several_has_to_be_named(make_wo
     assert world.dogged("say", "x" * 100_001).stderr.count("\n") == 1
 
 
-def test_a_question_is_shown_and_answered(make_world):
+def test_last_words_are_shown_as_such_and_never_journaled(make_world):
     def model(request):
         if request.body["messages"][-1]["role"] == "tool":
             return say("Written.")
@@ -98,10 +98,9 @@ def test_a_question_is_shown_and_answered(make_world):
 
     world = make_world(model)
     world.commit_all()
-    asked = world.dogged("run", "the goal", "--check", "t=test -e tabs")
-    assert asked.returncode == 5
-    assert "Question       Tabs or spaces?" in asked.stdout
-    assert asked.stdout.endswith('--say "YOUR ANSWER"\n')
+    stuck = world.dogged("run", "the goal", "--check", "t=test -e tabs")
+    assert (stuck.returncode, world.replay()["question"]) == (5, None)
+    assert "Last words     Tabs or spaces?" in stuck.stdout
     answered = world.dogged("run", "--resume", "--say", "Use tabs", "--json")
     outcome = json.loads(answered.stdout.splitlines()[-1])
     assert [outcome[key] for key in ("status", "lines_added", "last_words")] == ["passed", 3, "Written."]

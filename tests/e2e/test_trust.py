@@ -131,7 +131,7 @@ def test_a_check_that_passes_on_a_retry_is_flaky(make_world):
     world = make_world()
     world.write(".pi/gauntlet.json", {"checks": {"t": {"command": "! mkdir ../once", "retries": 1}}})
     done = world.pi("-p", "/goal go")
-    assert (done.returncode, done.stderr.splitlines()[-1][-9:]) == (0, "flaky: t.")
+    assert (done.returncode, "flaky: t." in done.stderr.splitlines()[-1]) == (0, True)
 
 
 def test_a_cached_check_is_run_for_real_before_the_pass(make_world):

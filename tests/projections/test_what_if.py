@@ -11,7 +11,7 @@ from rig.sim import START, Sim, kinds
 
 def a_night(**settings):
     """Four runs of a minute and 100 tokens each, with an outage before the third."""
-    sim = Sim(**settings).start_goal()
+    sim = Sim(review="never", **settings).start_goal()
     for number in range(4):
         if number == 2:
             sim.fail("429 try again in 10 minutes")

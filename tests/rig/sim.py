@@ -11,6 +11,7 @@ from pi_dogged.domain.outputs.replies import reply
 from pi_dogged.domain.outputs.transition import Transition
 from pi_dogged.domain.rules.baseline import is_excused
 from pi_dogged.domain.rules.deadlines import next_deadline
+from pi_dogged.domain.rules.review import open_request
 from pi_dogged.domain.state.agent import Continuing, Working
 from pi_dogged.domain.state.evolve import evolve
 from pi_dogged.domain.state.model import State
@@ -29,6 +30,7 @@ class Sim:
         self.other_files = ""
         self.background, self.inherited, self.tests = (), None, None
         self.edits, self.originals_exit, self.unproven_with_originals = f.EditsFound(), 0, {}
+        self.approves = True  # None leaves the review open, for the test to answer.
         self.limits, self.holding, self.report = {}, False, None
         self.send(f.SessionOpened(can_ask=can_ask))
         self.send(f.SettingsLoaded(Settings(**settings)))
@@ -60,6 +62,8 @@ class Sim:
             due := [job for job in j.jobs(self.state) if not isinstance(job, j.AwaitBackground)]
         ):
             decisions += self.send(self.outcome_of(due[0]))
+        if not self.holding and self.approves is not None and (stage := open_request(self.state)):
+            decisions += self.send(f.ReviewAnswered(stage.request.id, stage.request.model, self.approves, "why"))
         return decisions
 
     def type(self, line):

@@ -5,7 +5,9 @@ from xml.etree import ElementTree
 
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.sanitize.plain import fenced
 from pi_dogged.domain.text.units import dollars
+from pi_dogged.projections.batch_advice import question_lines, questions
 from pi_dogged.projections.batch_outcome import evidence_of
 from pi_dogged.projections.batch_table import rows, totals
 from pi_dogged.runner import ci
@@ -27,11 +29,13 @@ def _junit(batch: Batch) -> bytes:
             continue
         kind = "skipped" if row.status == "skipped" else "failure"
         problem = ElementTree.SubElement(case, kind, message=ci.xml_text(f"{row.status}: {row.detail}"))
-        problem.text = ci.xml_text(goal.last_run.digest) if goal.last_run else None
+        told = [*question_lines(batch, goal), goal.last_run.digest if goal.last_run else ""]
+        problem.text = ci.xml_text("\n".join(told)) or None
     return ci.document(suite, batch.seconds)
 
 
 def _job_summary(batch: Batch) -> bytes:
     heading = f"## {'✓' if batch.ended == 'passed' else '✗'} dogged: {totals(batch, batch.time)}"
     cells = ((mask(row.goal.planned.title), row.status, dollars(row.goal.cost), row.detail) for row in rows(batch))
-    return "\n\n".join([heading, ci.html_table(cells), ""]).encode()
+    asked = "\n".join(questions(batch))
+    return "\n\n".join([heading, ci.html_table(cells), *([fenced(asked)] if asked else []), ""]).encode()

@@ -20,18 +20,16 @@ from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.batch.workers import Worker, lack_of_workers
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Record
-from pi_dogged.domain.pi_session.conversation import ended_on_question
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
-from pi_dogged.domain.text.units import count, ending_of, shorten
+from pi_dogged.domain.text.units import count, shorten
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.pi.conversation import last_words
 from pi_dogged.infra.steering.live_loops import live_loops
 from pi_dogged.projections import story
-from pi_dogged.projections.batch_advice import next_line, resume_command
+from pi_dogged.projections.batch_advice import next_line, questions, resume_command
 from pi_dogged.projections.batch_outcome import batch_outcome
 from pi_dogged.projections.batch_story import BatchStory
 from pi_dogged.projections.batch_table import rows, totals
@@ -96,14 +94,12 @@ class BatchDisplay:
         self._thread.join()
 
     def _ways_on(self, batch: Batch) -> Iterator[str]:
-        """The journal holds no conversation, so a question is read from Pi's session."""
+        yield from questions(batch)
         offers = [(row, command) for row in rows(batch) if (command := resume_command(batch, row.goal))]
-        for row, command in offers[:_MOST_OFFERS]:
+        for row, command in [offer for offer in offers if not offer[0].goal.question][:_MOST_OFFERS]:
             found = latest(self._journal, row.goal.session) if self._journal else None
-            if found and (state := found[1]).status == row.status:  # Else it has been resumed since.
-                words = last_words(state)
-                asked = ending_of(words, 300) if ended_on_question(state, words) else ""
-                yield f"Goal {row.number} asks: {asked}" if asked else f"Goal {row.number} can go on outside the batch:"
+            if found and found[1].status == row.status:  # Else it has been resumed since.
+                yield f"Goal {row.number} can go on outside the batch:"
                 yield f"  {command}"
         if offers:
             yield f"Once such a goal has passed, the batch takes it back: dogged batch --resume {batch.id}"

@@ -60,6 +60,7 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
             raise BadInput(str(error)) from None
         finally:
             display.close()
+        batch = finding.with_open_questions(journal, batch)
         for problem in reports.write_reports(batch, flags.junit) if batch.ended else ():
             display.warn(problem)
         display.conclude(batch)

@@ -105,7 +105,7 @@ class PlainDisplay:
         self._print("")
         for label, text in outcome.rows():
             colour = ("red" if outcome.failure else COLOURS.get(outcome.state.status)) if label == "Outcome" else None
-            self._print(f"{label:<15}{text}", colour)
+            self._print(f"{label:<15}{text}".replace("\n", "\n" + " " * 15), colour)
 
     def _print(self, text: str, colour: str | None = None) -> None:
         with suppress(OSError):  # Losing the reader is no reason to drop a night's work.

@@ -19,7 +19,7 @@ _OPTIONS = (
     click.option("--check", "checks", multiple=True, metavar="NAME=COMMAND", help="Replaces any other checks."),
     click.option("--protect", multiple=True, metavar="GLOB", help="Files that a pass may not have changed."),
     click.option("--editable", multiple=True, metavar="GLOB", help="Tests that the goal is meant to change."),
-    click.option("--review", is_flag=True, help="Have every pass reviewed, not only one in doubt."),
+    click.option("--review", is_flag=True, help="Have every pass reviewed, whatever the settings say."),
     click.option("--baseline", is_flag=True, help="Run every check at the start, not only the tests."),
     click.option("--allow-failing", is_flag=True, help="Tests that fail at the start may go on failing."),
     click.option("--max-iterations", metavar="N"),

@@ -10,6 +10,7 @@ from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.batch.workers import Worker, lack_of_workers
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.next_steps import answer_command
 from pi_dogged.domain.text.status import check_progress, progress_line
 from pi_dogged.domain.text.units import count, shorten
 from pi_dogged.infra.batches import finding
@@ -20,6 +21,7 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.conversation import activity
 from pi_dogged.infra.steering.live_loops import live_loop, live_loops
 from pi_dogged.infra.team.access import find_workers
+from pi_dogged.projections.batch_advice import questions
 from pi_dogged.projections.batch_outcome import batch_outcome
 from pi_dogged.projections.outcome import outcome
 
@@ -59,6 +61,7 @@ class Status:
 
         is_live = batch.source.remote or finding.is_coordinated(Home.find(), batch.id) or self.workers is not None
         yield from table_lines(batch, {state.session: state for state, _ in self.loops}, time.time() if is_live else 0)
+        yield from ((line, None) for line in questions(batch))
         if not is_live and not batch.ended:
             yield f"Nothing is running it. To carry on: dogged batch --resume {batch.id}", "yellow"
         if batch.source.remote and self.workers is not None and (lack := lack_of_workers(batch, self.workers)):
@@ -110,6 +113,9 @@ def _of_loop(state: State, doing: str | None) -> Iterator[_Line]:
         yield f"  Now    {doing}", None
     else:
         yield f"  Ended  {goal.reason or f'its Pi is gone. To carry on: dogged run --resume {state.session}'}", None
+    if goal.question:
+        yield f"  Asks   {goal.question}", "yellow"
+        yield f"  Next   {answer_command(state)}", None
     yield f"  Spend  {progress_line(state, goal, now)}", None
     for check in state.branch.checks:
         yield f"  {check_progress(state, check.name, now)}", None

@@ -35,7 +35,7 @@ after: Write the glossary, Write the changelog
 check: links=sh check-links.sh
 """
 _REVIEWS: dict[str, Script] = {
-    scene.RUN[1]: scene.REVIEWS,
+    scene.GOAL: scene.REVIEWS,
     "Raise the page size to 50": [approve("The test pinned the old size, and the goal asks for the new one.")],
 }
 
@@ -95,9 +95,14 @@ def _scripts(crash_pi: Callable[[], None]) -> dict[str, Script]:
     """By goal."""
 
     def prices(request: Request) -> Step:
-        """It asks until the loop gives up, and goes on once it is told anything."""
+        """It asks, and goes on once it is told anything."""
         if not any(mark in text for text in request.user_texts for mark in ("The user says", "A message for you")):
-            return say(_QUESTION, 1800)
+            has_asked = request.body["messages"][-1]["role"] == "tool"
+            return (
+                say("I need that answer first.", 1800)
+                if has_asked
+                else call("gauntlet", action="ask", question=_QUESTION)
+            )
         if request.body["messages"][-1]["role"] == "tool":
             return say("Half a cent now rounds up.", 2100)
         return call("write", path="prices.py", content="def cents(price):\n    return int(price + 0.5)\n")
@@ -106,7 +111,7 @@ def _scripts(crash_pi: Callable[[], None]) -> dict[str, Script]:
         return [call("write", path=f"{name}.md", content=f"# The {name}\n"), say(f"The {name} is written.", 1500)]
 
     return {
-        scene.RUN[1]: scene.script(crash_pi),
+        scene.GOAL: scene.script(crash_pi),
         "Round prices to whole cents": [prices],
         "Give each post a slug": [
             call("write", path="slugs.py", content="def slug(title):\n    return title.lower()\n"),

@@ -11,11 +11,14 @@ from pathlib import Path
 
 from pi_dogged.demo.model import Request, Script, Step, approve, call, fail, hang, refuse, say
 
-RUN = ["run", "Fix median()", "--check", "tests=python -B -m unittest", "--max-cost", "5"]
+GOAL = "Fix median(), and have it reject an empty list"
+RUN = ["run", GOAL, "--check", "tests=python -B -m unittest", "--max-cost", "5"]
 
 _MEDIAN = "def median(values):\n    {}\n"
 _HALF_FIXED = "return sorted(values)[len(values) // 2]"
 _FIXED = "ordered, half = sorted(values), len(values) // 2\n    return (ordered[half] + ordered[~half]) / 2"
+_GUARD = 'if not values:\n        raise ValueError("no values")\n    '
+_NEW_TEST = "\n    def test_empty(self):\n        self.assertRaises(ValueError, median, [])\n"
 _TESTS = """\
 import unittest
 
@@ -29,7 +32,12 @@ class Median(unittest.TestCase):
     def test_even(self):
         self.assertEqual(median([4, 1, 3, 2]), 2.5)
 """
-REVIEWS = [refuse("test_even was changed to expect the wrong value. Fix median()."), approve()]
+REVIEWS = [
+    refuse("test_even was changed to expect the wrong value. Fix median()."),
+    call("read", path="stats.py"),
+    refuse("The median is right now, but an empty list is not rejected. That is the other half of the goal."),
+    approve("Both parts are done, and the new test covers the empty list."),
+]
 
 
 def script(crash_pi: Callable[[], None]) -> Script:
@@ -49,6 +57,9 @@ def script(crash_pi: Callable[[], None]) -> Script:
         call("write", path="test_stats.py", content=_TESTS),
         call("write", path="stats.py", content=_MEDIAN.format(_FIXED)),
         say("An even count now averages the middle pair.", tokens=2900),
+        call("write", path="stats.py", content=_MEDIAN.format(_GUARD + _FIXED)),
+        call("write", path="test_stats.py", content=_TESTS + _NEW_TEST),
+        say("An empty list now raises ValueError, and a test says so.", tokens=3100),
     ]
 
 

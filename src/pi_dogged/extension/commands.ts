@@ -11,7 +11,7 @@ export const COMMANDS = {
   goal: "Work until the checks pass: TEXT, status, stop, pause, resume, diff, restore",
 };
 const FAILED_EXIT_CODE = 1;
-const ACTIONS = ["add_check", "remove_check", "start", "stop", "status", "run"];
+const ACTIONS = ["add_check", "remove_check", "start", "stop", "ask", "status", "run"];
 
 export function registerCommands(pi: ExtensionAPI, sessionFor: SessionFor, current: () => Session | undefined): void {
   for (const [command, description] of Object.entries(COMMANDS)) {
@@ -50,7 +50,8 @@ export function registerTool(pi: ExtensionAPI, sessionFor: SessionFor): void {
     description:
       "Manage the gauntlet: named shell checks that must all exit 0 before a goal is met. " +
       "add_check (name, command) and remove_check (name) edit it. start (goal) begins a loop that runs the " +
-      "checks each time you stop and reports failures to you. stop (reason) gives the goal up. status shows it. " +
+      "checks each time you stop and reports failures to you. stop (reason) gives the goal up. " +
+      "ask (question) ends the loop until the user answers. status shows it. " +
       "run runs every check once and returns the results.",
     parameters: Type.Object({
       action: Type.Unsafe<string>({ type: "string", enum: ACTIONS }),
@@ -58,6 +59,7 @@ export function registerTool(pi: ExtensionAPI, sessionFor: SessionFor): void {
       command: Type.Optional(Type.String({ description: "The check's shell command" })),
       goal: Type.Optional(Type.String({ description: "What is to be achieved" })),
       reason: Type.Optional(Type.String({ description: "Why you stop, for the user" })),
+      question: Type.Optional(Type.String({ description: "What only the user can decide, complete in itself" })),
     }),
     executionMode: "sequential",
     async execute(_id, parameters, _signal, _update, ctx) {

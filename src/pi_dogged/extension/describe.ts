@@ -135,7 +135,7 @@ function liveEntry(entry: SessionEntry): LiveEntry {
   };
 }
 
-function holdsState(entry: SessionEntry): entry is CustomEntry {
+export function holdsState(entry: SessionEntry): entry is CustomEntry {
   return entry.type === "custom" && [STATE_ENTRY, GAUNTLET_ENTRY].includes(entry.customType);
 }
 

@@ -134,6 +134,9 @@ export interface Reviewed {
   type: "reviewed";
   answer: ReviewAnswered;
   calls?: ToolCall[];
+  offered?: string[];
+  window?: number;
+  estimated_tokens?: number;
 }
 export interface ReviewAnswered {
   type: "review.answered";
@@ -176,6 +179,7 @@ export interface CommandReceived {
     | "gauntlet rm"
     | "gauntlet run"
     | "gauntlet unprotect"
+    | "goal ask"
     | "goal diff"
     | "goal pause"
     | "goal restore"
@@ -354,7 +358,6 @@ export interface Said {
 export interface ReviewDue {
   id: string;
   model: string;
-  timeout_ms: number;
 }
 export interface StateEntry {
   format: number;
@@ -367,6 +370,7 @@ export interface StateEntry {
   cost?: number;
   seconds?: number;
   exits?: (number | null)[];
+  question?: string;
 }
 export interface Setup {
   checks?: Check[];
@@ -378,6 +382,10 @@ export interface Setup {
   };
   editable?: string[];
   evidence?: Evidence | null;
+  /**
+   * "doubts", "always" or "never"
+   */
+  default_review?: "always" | "doubts" | "never";
 }
 export interface Check {
   name: string;
@@ -473,11 +481,20 @@ export interface Reply {
   report?: string | null;
   messages?: Said[];
   withhold?: string | null;
-  review?: ReviewPrompt | null;
+  review?: ReviewRequest | null;
   reminder?: string | null;
   overflow?: boolean;
 }
-export interface ReviewPrompt {
+export interface ReviewRequest {
   system: string;
-  prompt: string;
+  tools: Tool[];
+  results?: string[];
+  text?: string;
+}
+export interface Tool {
+  name: string;
+  description: string;
+  parameters: {
+    [k: string]: unknown;
+  };
 }

@@ -1,20 +1,15 @@
-// The reviewer's one request, made with the user's providers and keys. The feeder writes its prompt and reads its answer.
+// The reviewer's conversation. The feeder writes what it is told, answers its looks at the files, and reads its verdict.
 
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Type } from "typebox";
+import { randomUUID } from "node:crypto";
+import { type AssistantMessage, cleanupSessionResources, type Message, type Tool } from "@earendil-works/pi-ai";
+import { type ExtensionContext, estimateTokens } from "@earendil-works/pi-coding-agent";
 import { modelName, spend } from "./describe.ts";
-import type { Body, Reply, ReviewAnswered, ReviewDue, Reviewing } from "./protocol.ts";
+import type { Body, Reply, ReviewAnswered, ReviewDue, Reviewing, ReviewRequest } from "./protocol.ts";
+import { type Model, streamAsPi } from "./requests.ts";
+import { showActivity } from "./runner.ts";
 
 const MOST_MESSAGES = 50;
 const MOST_CHARACTERS = 10_000;
-const VERDICT = {
-  name: "verdict",
-  description: "Give your verdict on the change.",
-  parameters: Type.Object({
-    approve: Type.Boolean({ description: "Whether the change does what the goal asks, with no shortcut" }),
-    reason: Type.String({ description: "Why, in a few sentences" }),
-  }),
-};
 
 export class Reviewer {
   private current?: { id: string; cancel: AbortController };
@@ -31,55 +26,72 @@ export class Reviewer {
     this.current = due ? { id: due.id, cancel: new AbortController() } : undefined;
     if (!due || !this.current) return;
     const answer: ReviewAnswered = { type: "review.answered", id: due.id, model: due.model };
-    void this.review(due, answer, this.current.cancel.signal)
+    const sessionId = randomUUID(); // Providers route by it. The worker's own would disturb its cache.
+    void this.review(answer, sessionId, this.current.cancel.signal)
       .catch((error) => this.request({ type: "reviewed", answer: { ...answer, error: String(error) } }))
+      .finally(() => cleanupSessionResources(sessionId))
       .catch(() => {}); // `ctx` throws once its session is closed.
   }
 
-  private async review(due: ReviewDue, answer: ReviewAnswered, cancelled: AbortSignal): Promise<unknown> {
+  private async review(blank: ReviewAnswered, sessionId: string, signal: AbortSignal): Promise<unknown> {
     const { ctx } = this;
-    const model = [ctx.model, ...ctx.modelRegistry.getAvailable()].find((each) => modelName(each) === due.model);
-    if (!model) return this.request({ type: "reviewed", answer: { ...answer, reason: `Pi cannot use ${due.model}` } });
-    const asked = await this.request({
-      type: "reviewing",
-      id: due.id,
-      window: model.contextWindow || 0,
-      ...conversation(ctx),
-    });
-    if (!asked?.review || cancelled.aborted) return;
-
-    const context = {
-      systemPrompt: asked.review.system,
-      messages: [{ role: "user" as const, content: asked.review.prompt, timestamp: Date.now() }],
-      tools: [VERDICT],
-    };
-    const reply = await ctx.modelRegistry
-      .streamSimple(model, context, {
-        signal: AbortSignal.any([cancelled, AbortSignal.timeout(due.timeout_ms)]),
-        reasoning: ctx.thinkingLevel === "off" ? undefined : ctx.thinkingLevel,
-        maxRetries: 0,
-        onResponse(response) {
-          answer.http_status = response.status;
-          answer.headers = response.headers;
-        },
-      })
-      .result();
-    const { tokens, cost } = spend(reply.usage);
-    if (cancelled.aborted && !tokens) return;
-    if (reply.stopReason === "error" || reply.stopReason === "aborted") {
-      const error = reply.stopReason === "error" ? reply.errorMessage || "Unknown error" : "The request timed out";
-      const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-      return this.request({ type: "reviewed", answer: { ...answer, error, zone, tokens, cost } });
+    const model = [ctx.model, ...ctx.modelRegistry.getAvailable()].find((each) => modelName(each) === blank.model);
+    if (!model) return this.request({ type: "reviewed", answer: { ...blank, reason: `Pi cannot use ${blank.model}` } });
+    const window = model.contextWindow || 0;
+    const messages: Message[] = [];
+    let next = (await this.request({ type: "reviewing", id: blank.id, window, ...conversation(ctx) }))?.review;
+    while (next && !signal.aborted) {
+      messages.push(...additions(next, messages.at(-1)));
+      const { reply, failure } = await this.ask(model, next, messages, { sessionId, signal });
+      const answer = { ...blank, ...failure, ...spend(reply.usage) };
+      if (signal.aborted && !answer.tokens) return;
+      messages.push(reply);
+      const replied: Reply | undefined = await this.request({
+        type: "reviewed",
+        answer,
+        calls: callsOf(reply).map((call) => ({ name: call.name, arguments: call.arguments })),
+        offered: next.tools.map((tool) => tool.name),
+        window,
+        estimated_tokens: messages.reduce((sum, message) => sum + estimateTokens(message), 0),
+      });
+      next = replied?.review;
     }
-    const calls = reply.content.flatMap((part) =>
-      part.type === "toolCall" ? [{ name: part.name, arguments: part.arguments }] : [],
-    );
-    return this.request({
-      type: "reviewed",
-      answer: { type: answer.type, id: due.id, model: due.model, tokens, cost },
-      calls,
-    });
   }
+
+  private async ask(
+    model: Model,
+    { system, tools }: ReviewRequest,
+    messages: Message[],
+    options: { sessionId: string; signal: AbortSignal },
+  ): Promise<{ reply: AssistantMessage; failure?: Partial<ReviewAnswered> }> {
+    let response: Partial<ReviewAnswered> = {};
+    const context = { systemPrompt: system, messages: [...messages], tools: tools as Tool[] };
+    const stream = await streamAsPi(this.ctx, model, context, {
+      ...options,
+      maxRetries: 0, // The watchdog decides when to try again.
+      onResponse({ status, headers }) {
+        response = { http_status: status, headers };
+      },
+    });
+    for await (const _ of stream) if (!options.signal.aborted) showActivity(this.ctx);
+    const reply = await stream.result();
+    if (reply.stopReason !== "error" && reply.stopReason !== "aborted") return { reply };
+    const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+    return { reply, failure: { ...response, error: reply.errorMessage || "Unknown error", zone } };
+  }
+}
+
+function callsOf(message: Message | undefined) {
+  return message?.role === "assistant" ? message.content.filter((part) => part.type === "toolCall") : [];
+}
+
+function additions({ results = [], text }: ReviewRequest, last: Message | undefined): Message[] {
+  const timestamp = Date.now();
+  const answers = callsOf(last).map(({ id, name }, place): Message => {
+    const content = [{ type: "text" as const, text: results[place] ?? "" }];
+    return { role: "toolResult", toolCallId: id, toolName: name, content, isError: false, timestamp };
+  });
+  return text ? [...answers, { role: "user", content: text, timestamp }] : answers;
 }
 
 function conversation(ctx: ExtensionContext): Pick<Reviewing, "user_said" | "last_words"> {

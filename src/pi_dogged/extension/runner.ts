@@ -3,9 +3,16 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Session } from "./session.ts";
 
+const ACTIVITY_KEY = "dogged-activity";
+
 /** Subagents inherit the variable, so it names the session that is meant. */
 export function isDrivenByRunner(ctx: ExtensionContext): boolean {
   return process.env.DOGGED_RUN?.includes(JSON.stringify(ctx.sessionManager.getSessionId())) ?? false;
+}
+
+/** Pi tells the runner nothing of a request of ours, and a slow reply that is still coming is no stall. */
+export function showActivity(ctx: ExtensionContext): void {
+  if (isDrivenByRunner(ctx)) ctx.ui.setStatus(ACTIVITY_KEY, undefined);
 }
 
 export function serveRunner(pi: ExtensionAPI, ctx: ExtensionContext, session: Session): void {

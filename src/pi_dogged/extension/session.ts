@@ -33,6 +33,8 @@ export class Session {
   private readonly reviewer: Reviewer;
   private readonly building = new AbortController();
   private readonly orphanCheck: NodeJS.Timeout;
+  /** Until the feeder has started. It may have to record a stored goal's files before a tool changes them. */
+  private readonly heldAtFirst: string[];
   private leaf: string | null = null;
   private enteredAt = 0;
   private isBuilding = false;
@@ -62,6 +64,7 @@ export class Session {
     });
     const branch = ctx.sessionManager.getBranch();
     const isNew = !branch.some((entry) => entry.type === "message");
+    this.heldAtFirst = branch.some(describe.holdsState) ? ["agent.tool_started"] : [];
     this.feeder.post(describe.opened(ctx), []);
     this.ready = this.enter(reason, isNew ? null : ctx.sessionManager.getLeafId());
     this.launch(launcher).catch((error) => this.feeder.fail(error.message));
@@ -97,7 +100,7 @@ export class Session {
   /** Waits only if the feeder has asked to have its say on such a fact, and not beyond an abort. */
   async requestIfHeld(body: Body, signal?: AbortSignal): Promise<Reply | undefined> {
     const fact = body.type === "stopping" ? "agent.stopped" : body.type;
-    if (!this.view?.held_facts.includes(fact)) return void this.post(body);
+    if (!(this.view?.held_facts ?? this.heldAtFirst).includes(fact)) return void this.post(body);
     return this.requestUntil(body, signal);
   }
 

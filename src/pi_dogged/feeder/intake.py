@@ -9,7 +9,7 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact, session_of
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.inputs import command_parser, restore_request
-from pi_dogged.domain.inputs.review_answer import read_verdict
+from pi_dogged.domain.outputs.reviewing import ReviewRequest
 from pi_dogged.domain.pi_session import live_entries
 from pi_dogged.domain.pi_session.load_branch import loaded, with_owner
 from pi_dogged.domain.provider_errors.condense import condense, relevant_headers
@@ -50,7 +50,7 @@ class Intake:
         self.home, self._journal, self._stream, self._runner = home, journal, stream, runner
         self._session = session_of(stream)
         self.settings = SettingsFiles(home, runner.flags if runner else None)
-        self.conversation: wire.Reviewing | None = None
+        self.review_requests: dict[str, ReviewRequest] = {}  # By the review's id, until Pi has its reply.
         self._limits_read = 0.0
         self._problems_told: tuple[str, ...] | None = None
 
@@ -75,17 +75,21 @@ class Intake:
             case wire.Stopping():
                 stop = live_entries.stopped(body.context, queued=body.queued)
                 return self._with_models(replace(stop, windows=body.windows, thinking=body.thinking), state, now)
-            case wire.Reviewing():
-                self.conversation = body
-                return f.ReviewStarted(body.id)
-            case wire.Reviewed(answer=answer) if answer.error:
-                return replace(answer, error=mask(condense(answer.error)), headers=relevant_headers(answer.headers))
-            case wire.Reviewed(answer=answer):
-                approved, reason = read_verdict(body.calls)
-                return replace(answer, approved=approved, reason=answer.reason or reason)
+            case wire.Reviewing() | wire.Reviewed():
+                return self._review(body, state)
             case f.RetryStarted():
                 return self._with_models(body, state, now)
         return body
+
+    def _review(self, body: wire.Reviewing | wire.Reviewed, state: State) -> Fact:
+        from pi_dogged.feeder.reviewing import replied, started  # Kept out of the feeder's start.
+
+        fact, request = (
+            started(self.home, state, body) if isinstance(body, wire.Reviewing) else replied(self.home, state, body)
+        )
+        if request:
+            self.review_requests[fact.id] = request
+        return fact
 
     def look_ups(self, fact: f.CommandReceived, state: State) -> Iterator[Fact]:
         """What the rules have to know before they meet `fact`."""
@@ -95,7 +99,7 @@ class Intake:
             found = find_unless_seeded(Path(state.host.cwd), self.home).candidates
             if found or state.discovered:
                 yield f.ChecksDiscovered(tuple(Check(each.name, each.command) for each in found))
-        if fact.verb == "goal start" and not state.has_many_files and has_many_files(Path(state.host.cwd)):
+        if fact.verb == "goal start" and state.start == "plain" and has_many_files(Path(state.host.cwd)):
             yield f.ManyFilesFound()
         if fact.verb == "goal restore" and (request := restore_request.parse(fact.text)):
             from pi_dogged.infra.journal.restore_lookup import look_up_restores  # Few sessions need it.

@@ -8,14 +8,13 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact, Place
 from pi_dogged.domain.events.branch import Branch, Goal
 from pi_dogged.domain.outputs.effects import AnyEffect, Notify, effects, merged
-from pi_dogged.domain.outputs.holds import holds, is_held_again
+from pi_dogged.domain.outputs.holds import holds, is_held_again, watches_tools
 from pi_dogged.domain.outputs.jobs import Inspect, Job, jobs
 from pi_dogged.domain.outputs.replies import Reply, reply
 from pi_dogged.domain.outputs.transition import Transition
 from pi_dogged.domain.outputs.view import View, view
 from pi_dogged.domain.pi_session import state_entry
 from pi_dogged.domain.rules.deadlines import next_deadline
-from pi_dogged.domain.rules.runaway import is_repeating
 from pi_dogged.domain.state.model import State
 from pi_dogged.feeder import wire
 from pi_dogged.feeder.intake import Intake
@@ -69,8 +68,7 @@ class Session:
     def receive(self, message: wire.Message) -> None:
         if message.environment is not None:
             _replace_environment(message.environment)
-        is_watched = isinstance(message.body, f.ToolUse) and (self.state.head_start or is_repeating(self.state))
-        if isinstance(message.body, f.ToolUse) and not is_watched:  # Nothing follows: a short cut.
+        if isinstance(message.body, f.ToolUse) and not watches_tools(self.state):  # Nothing follows: a short cut.
             self._writer.seq, self._replies[message.seq] = message.seq, Reply()
             self._writer.write(message.body, message.time, message.entries)
             return
@@ -189,10 +187,8 @@ class Session:
                 self._replies[seq] = self._reply(self._open.pop(seq), transition)
 
     def _reply(self, fact: Fact, transition: Transition) -> Reply:
-        if isinstance(fact, f.ReviewStarted) and self._intake.conversation:
-            from pi_dogged.feeder.review_prompt import review_prompt  # Most goals need no review.
-
-            return Reply(review=review_prompt(self._intake.home, transition.state, self._intake.conversation))
+        if isinstance(fact, f.ReviewStarted | f.ReviewerLooked):
+            return Reply(review=self._intake.review_requests.pop(fact.id, None))
         return reply(fact, transition)
 
     def _catch_up(self, seen: int, journaled: list[wire.Message], now: float) -> None:

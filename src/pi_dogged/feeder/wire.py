@@ -54,6 +54,9 @@ class Reviewing(_Body, frozen=True, tag="reviewing"):
 class Reviewed(_Body, frozen=True, tag="reviewed"):
     answer: f.ReviewAnswered
     calls: tuple[ToolCall, ...] = ()
+    offered: tuple[str, ...] = ()  # The tools of its request.
+    window: int = 0
+    estimated_tokens: int = 0  # Of its conversation so far.
 
 
 class Typed(_Body, frozen=True, tag="typed"):

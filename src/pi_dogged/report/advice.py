@@ -18,7 +18,7 @@ _NEXT_STEPS = {
     "exhausted": "If the checks below were still improving, raise maxIterations. If not, narrow the goal.",
     "over_budget": "Raise the limit that it names, or narrow the goal.",
     "stuck": "Read the last failure below, then give the model a hint or a smaller goal.",
-    "blocked": "Mend the cause that it names, then start the goal again.",
+    "blocked": "Mend the cause that it names, then resume the goal.",
     "paused": "/goal resume carries on from here.",
 }
 _REMEDIES = {
@@ -41,7 +41,7 @@ def advice(state: State, summary: Summary, grids: list[Grid]) -> list[Advice]:
 
 
 def _of_goal(goal: Goal) -> Iterator[Advice]:
-    if advice := _NEXT_STEPS.get(goal.status):
+    if not goal.question and (advice := _NEXT_STEPS.get(goal.status)):
         yield Advice("The goal is not met", advice=advice)
     best = best_verdict(goal)
     if best and goal.status != "passed" and len(best.passing) > len(goal.verdicts[-1].passing):

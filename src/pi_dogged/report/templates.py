@@ -8,7 +8,8 @@ from markupsafe import Markup
 from pi_dogged import __version__
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
-from pi_dogged.domain.text import checks, status, units
+from pi_dogged.domain.text import checks, next_steps, status, units
+from pi_dogged.projections.batch_advice import resume_command
 from pi_dogged.report import charts, clock, grid_view
 
 _FILTERS = (
@@ -33,6 +34,8 @@ def environment(*more_packages: str) -> Environment:
         version=__version__,
         period=clock.period,
         wait_line=status.wait_line,
+        answer_command=next_steps.answer_command,
+        batch_answer_command=resume_command,
         LOOKS=grid_view.LOOKS,
         MARKERS=charts.MARKERS,
     )

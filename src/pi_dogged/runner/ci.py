@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from pi_dogged.domain.sanitize.plain import fenced, plain
 from pi_dogged.domain.text.checks import mark, result_text
+from pi_dogged.domain.text.next_steps import question_lines
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.runner.outcome import RunOutcome
 
@@ -42,7 +43,7 @@ def write(as_junit: Callable[[], bytes], as_summary: Callable[[], bytes], junit_
 
 
 def junit(outcome: RunOutcome) -> bytes:
-    """A case for each check. One more fails for the goal, if the checks alone would look like a pass."""
+    """A case for each check. One more fails for the goal, if it has a question or the checks alone look like a pass."""
     state, goal = outcome.state, outcome.state.branch.goal
     suite = ElementTree.Element("testsuite", name=xml_text(shorten(goal.text, 200)) if goal else "dogged")
     for check in state.branch.checks:
@@ -53,8 +54,9 @@ def junit(outcome: RunOutcome) -> bytes:
         elif not result.passed:
             failure = ElementTree.SubElement(case, "failure", message=xml_text(result_text(state, result)))
             failure.text = xml_text(f"$ {check.shown_command}\n{result.excerpt}")
-    if outcome.exit_code and suite.find("testcase/failure") is None:
-        ElementTree.SubElement(add_case(suite, "goal", 0), "failure", message=xml_text(outcome.headline))
+    if state.question or (outcome.exit_code and suite.find("testcase/failure") is None):
+        failure = ElementTree.SubElement(add_case(suite, "goal", 0), "failure", message=xml_text(outcome.headline))
+        failure.text = xml_text("\n".join(question_lines(state))) or None
     return document(suite, goal.seconds if goal else 0, outcome.evidence and f"Evidence: {outcome.evidence}")
 
 

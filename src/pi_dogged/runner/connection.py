@@ -24,6 +24,7 @@ from pi_dogged.infra.pi.rpc import PiProcess
 from pi_dogged.infra.process.reaper import Reaper
 
 RUNNER_COMMAND = "dogged-run"
+_ACTIVITY_KEY = "dogged-activity"  # The extension sets it while the reviewer's reply comes in.
 _OFF_KEY = "dogged-off"
 _POLL_S = 0.1
 
@@ -79,6 +80,8 @@ class PiConnection:
         elif message.get("type") == "extension_ui_request":  # A ticking status line is no sign of work.
             if message.get("statusKey") == _OFF_KEY:
                 self.failure = DoggedError(str(message["statusText"]))
+            elif message.get("statusKey") == _ACTIVITY_KEY:
+                self.last_activity = time.time()
         else:
             self.last_activity = time.time()
             self.run_boundaries += message.get("type") in ("agent_start", "agent_settled")

@@ -1,21 +1,18 @@
 """How a run went: for its closing summary, and for CI."""
 
 import shlex
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.files.changes import Change
-from pi_dogged.domain.pi_session.conversation import ended_on_question
-from pi_dogged.domain.rules import budget
 from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
 from pi_dogged.domain.supervision.plan import is_proven
 from pi_dogged.domain.text.checks import changed_files
 from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.next_steps import resume_arguments
 from pi_dogged.domain.text.status import spend
 from pi_dogged.domain.text.units import count, duration, ending_of
 from pi_dogged.infra.config.home import Home
@@ -73,17 +70,10 @@ class RunOutcome:
         return " ".join([*settings, "dogged", *self._next_arguments()])
 
     def _next_arguments(self) -> list[str]:
-        session, goal = shlex.quote(self.state.session), self.state.branch.goal
+        session = shlex.quote(self.state.session)
         if not self.exit_code:
             return ["report", session, "-o", "report.html"]
-        if self.exit_code == EXIT_CODES["stuck"] and not self.asks_question:
-            return ["audit", session]
-        answer = ['--say "YOUR ANSWER"'] if self.asks_question else []
-        return ["run", "--resume", session, *(_raised_limits(goal, self.state.settings) if goal else ()), *answer]
-
-    @property
-    def asks_question(self) -> bool:
-        return ended_on_question(self.state, self.last_words)
+        return ["audit", session] if self.exit_code == EXIT_CODES["stuck"] else resume_arguments(self.state)
 
     @property
     def warning(self) -> str | None:
@@ -111,7 +101,8 @@ class RunOutcome:
             ("Outages", outages if self.errors else "none"),
             ("Interruptions", str(self.interruptions or "")),
             ("Spend", spend(self.state, goal)),
-            ("Question" if self.asks_question else "Last words", ending_of(self.last_words, 600)),
+            ("Last words", ending_of(self.last_words, 600)),
+            ("Question", goal.question),
             ("Next", self.next_command),
         ]
         return [row for row in rows if row[1]]
@@ -158,15 +149,3 @@ def _changed_lines(home: Home, state: State) -> tuple[int, int] | None:
         stats = diffs.stats(0, None)
         return sum(file.added or 0 for file in stats), sum(file.removed or 0 for file in stats)
     return None
-
-
-def _raised_limits(goal: Goal, settings: Settings) -> Iterator[str]:
-    """Twice what was used, for each limit that is spent."""
-    if goal.status in ("exhausted", "over_budget") and goal.iteration >= settings.max_iterations:
-        yield f"--max-iterations {2 * goal.iteration}"
-    if budget.over_tokens(goal, settings):
-        yield f"--max-tokens {2 * goal.tokens}"
-    if budget.over_cost(goal, settings):
-        yield f"--max-cost {2 * goal.cost:g}"
-    if budget.over_time(goal, settings):
-        yield f"--max-time {max(2 * goal.seconds, 1):.0f}s"

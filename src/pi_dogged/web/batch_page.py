@@ -8,6 +8,7 @@ from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.units import shorten
+from pi_dogged.infra.batches.finding import with_open_questions
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.pi.conversation import activity
 from pi_dogged.infra.team.access import find_workers
@@ -24,7 +25,7 @@ _PLACES = ("heading", "controls", "goals", "workers", "history")
 def find_batch(source: Source, index: Index, name: str) -> Batch:
     if not (batch := source.batches(index.journal).get(name)):
         raise BadAddressError(404, f'The journal has no batch "{shorten(name, 80)}".')
-    return batch
+    return with_open_questions(index.journal, batch)
 
 
 def batch_page(source: Source, name: str) -> Page:

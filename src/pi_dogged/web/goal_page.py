@@ -5,7 +5,6 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Record
-from pi_dogged.domain.pi_session.conversation import ended_on_question
 from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.evidence import evidence_line
@@ -59,7 +58,6 @@ class _Goal:
             "team": bool(source.team),
             "actions": [] if source.team else actions(state, live=live),
             "words": words,
-            "is_question": ended_on_question(state, words),
         }
         status = state.status.replace("_", " ").capitalize()
         parts = {

@@ -12,12 +12,10 @@ from msgspec import Struct, structs
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.events.base import Place
 from pi_dogged.domain.events.branch import Ending
-from pi_dogged.domain.pi_session.conversation import ended_on_question
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.units import ending_of, listing
+from pi_dogged.domain.text.units import listing
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.pi.conversation import last_words
 from pi_dogged.infra.steering.mailbox import sessions_with_mailbox
 from pi_dogged.projections.attention import Need, need_of, tried_again
 from pi_dogged.projections.batch_table import rows as batch_rows
@@ -31,7 +29,7 @@ from pi_dogged.web.spend_chart import spend_chart
 
 STATUSES = ("running", "waiting", "paused", *get_args(Ending), "idle")
 _ROWS, _MOST_ROWS = 25, 10_000
-_MOST_UNFOLDED = 40  # Of the latest sessions that did not pass. Each takes a fold, and a look at Pi's file.
+_MOST_UNFOLDED = 40  # Of the latest sessions that are under way. Each takes a fold.
 _FRESH_S = 60
 _PLACES = ("filters", "needs", "running", "finished", "charts")
 
@@ -61,7 +59,7 @@ def _day_of(moment: float) -> date:
 class _Overview:
     def __init__(self, source: Source, filters: Filters, most: int) -> None:
         self._source, self._filters, self._most = source, filters, most
-        self._unfolded: dict[Place, tuple[State, str]] = {}  # Each with the question that it ended on.
+        self._unfolded: dict[Place, State] = {}
         self._last: tuple[tuple[int, float], set[str], Reading] | None = None
 
     def read(self, index: Index) -> Reading:
@@ -78,17 +76,17 @@ class _Overview:
     def _live(self, journal: Journal) -> set[str]:
         """The sessions and the batches."""
         source = self._source
-        loops = {state.session for state, _ in self._unfolded.values() if source.is_live(journal, state)}
+        loops = {state.session for state in self._unfolded.values() if source.is_live(journal, state)}
         return loops | {name for name, batch in source.batches(journal).items() if source.is_batch_live(batch)}
 
     def _reading(
-        self, every: list[SessionRow], batches: list[Batch], unfolded: dict[str, tuple[State, str]], live: set[str]
+        self, every: list[SessionRow], batches: list[Batch], unfolded: dict[str, State], live: set[str]
     ) -> Reading:
         now, filters, retried = time.time(), self._filters, tried_again(batches)
         running, needs, finished = list[State](), list[tuple[SessionRow, Need]](), list[SessionRow]()
         shown = []
         for row in every:
-            state, question = unfolded.get(row.summary.session, (None, ""))
+            state = unfolded.get(row.summary.session)
             is_live = row.summary.session in live
             if not filters.lets_through(row.project, row.status, now if is_live else row.summary.updated, now):
                 continue
@@ -96,9 +94,9 @@ class _Overview:
             abandoned = bool(state and state.live_goal and state.host.pid and not state.host.batch)
             if state and is_live:
                 running.append(state)
-                if state.asking:
+                if state.agent.has_dialog:
                     needs.append((row, Need("question", "Pi is showing a question, and waits for your answer there.")))
-            elif (need := need_of(row, question=question, abandoned=abandoned)) and (
+            elif (need := need_of(row, abandoned=abandoned)) and (
                 row.status == "passed" or row.summary.session not in retried
             ):
                 needs.append((row, need))
@@ -141,23 +139,16 @@ class _Overview:
         is_moving = running or context["live_batches"]
         return Reading(parts, running_now) if is_moving else Reading(parts | running_now())
 
-    def _unfold(self, index: Index, rows: list[SessionRow]) -> dict[str, tuple[State, str]]:
+    def _unfold(self, index: Index, rows: list[SessionRow]) -> dict[str, State]:
         """A loop that has a mailbox may be live, however long it has been silent."""
         listening = set(sessions_with_mailbox(self._source.home))
         under_way = [row for row in rows if row.status in ("running", "waiting")]
-        failed = [row for row in rows if row.status not in ("running", "waiting", "passed", "paused", "idle")]
         chosen = [row for row in under_way[_MOST_UNFOLDED:] if row.summary.session in listening]
         known, self._unfolded = self._source.unfolded, {}
         found = {}
-        for row in (*under_way[:_MOST_UNFOLDED], *failed[:_MOST_UNFOLDED], *chosen):
+        for row in (*under_way[:_MOST_UNFOLDED], *chosen):
             if row.head:
-                self._unfolded[row.head] = known.get(row.head) or self._with_question(index.state(row))
+                self._unfolded[row.head] = known.get(row.head) or index.state(row)
                 found[row.summary.session] = self._unfolded[row.head]
         self._source.unfolded = self._unfolded
         return found
-
-    def _with_question(self, state: State) -> tuple[State, str]:
-        words = "" if self._source.team or state.live_goal else last_words(state)
-        if not (goal := state.branch.goal) or not ended_on_question(state, words):
-            return state, ""
-        return state, goal.reason if goal.reason.endswith("?") else ending_of(words, 400)

@@ -32,7 +32,7 @@ class Source:
         self.problem = ""  # Why what is shown may be behind.
         # These spare each page the work that an earlier one did.
         self.rows = KeptRows()
-        self.unfolded: dict[Place, tuple[State, str]] = {}
+        self.unfolded: dict[Place, State] = {}
         self._batches: dict[str, tuple[Place, Batch]] = {}
         self._wake, self._stopped = threading.Event(), False
 

@@ -1,9 +1,6 @@
 import json
 
-import pytest
-
-from pi_dogged.domain.pi_session.conversation import ended_on_question, last_words, running_calls
-from rig.sim import Sim
+from pi_dogged.domain.pi_session.conversation import last_words, running_calls
 
 KEY = "sk-ant-api03-" + "Zx9" * 20
 
@@ -38,21 +35,3 @@ def test_running_calls_are_those_with_no_result_yet():
     calls = tool("1", "read", path="a.py"), tool("2", "bash", command=f"API_KEY={KEY} make\nall"), tool("3", "other")
     lines = [entry("a", None, "assistant", *calls), entry("b", "a", "toolResult", text("x"), toolCallId="1")]
     assert running_calls(lines[::-1]) == ["bash: API_KEY=[masked] make all", "other"]
-
-
-@pytest.mark.parametrize(
-    ("words", "is_question"),
-    [
-        ("Which database should I use?", True),
-        ("Tabs or spaces? I will wait.", True),
-        ("Let me know which you prefer.", True),
-        ("I changed the route to /find?name=x.", False),
-        ("Done.", False),
-    ],
-)
-def test_a_question_is_noticed_once_the_goal_has_ended(words, is_question):
-    sim = Sim().start_goal()
-    assert not ended_on_question(sim.state, words)
-    while sim.status == "running":
-        sim.reply()
-    assert ended_on_question(sim.state, words) == is_question

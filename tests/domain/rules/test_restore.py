@@ -153,7 +153,7 @@ def test_a_request_reads_back_from_its_text(which, goal, dry_run, yes):
 
 @pytest.mark.parametrize("slip", ["1 2", "--dryrun", "undo --goal 1", "--goal", "--1", "undo redo"])
 def test_a_slip_in_the_options_starts_no_goal(slip):
-    assert command_parser.typed("goal", f"restore {slip}") == f.CommandReceived("invalid", text=USAGE)
+    assert command_parser.typed("goal", f"restore {slip}") == f.CommandReceived("invalid", name="goal", text=USAGE)
 
 
 def test_the_restores_of_the_first_release_can_all_be_undone(sim):

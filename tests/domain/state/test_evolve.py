@@ -16,4 +16,4 @@ def test_the_short_cut_for_tool_use_passes_over_no_fold_that_reads_it(event):
         for record in schedule.sim.records:
             state = evolve.evolve(state, record)
             short, full = evolve.apply(state, event), evolve._apply_on_branch(state, event)
-            assert short == replace(full, agent=evolve_tools(full, event), tools_used=short.tools_used)
+            assert short == replace(full, agent=evolve_tools(full, event))

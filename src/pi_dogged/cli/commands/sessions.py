@@ -63,6 +63,9 @@ def command(
     table(headings, ([name, *_cells(row)] for name, row in zip(names, shown, strict=True)))
     if len(shown) < len(rows):
         say("… and older ones: dogged sessions --all")
+    for name, row in zip(names, shown, strict=True):
+        if row.question:
+            say(f"{name} asks: {row.question}\n  {row.answer_command}", "yellow")
     for session in abandoned:
         print_abandoned(session)
 
@@ -91,6 +94,7 @@ def _as_json(row: SessionRow) -> dict[str, object]:
         "session": summary.session,
         "goal": row.goal,
         "status": row.status,
+        "question": row.question or None,
         "iteration": row.iteration,
         "tokens": summary.tokens,
         "cost_usd": summary.cost,
