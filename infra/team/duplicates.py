@@ -58,9 +58,6 @@ class Duplicates:
             ranges[-1] = ranges[-1][0], _ENDLESS
         return Versions(ranges)
 
-    def is_empty(self) -> bool:
-        return not self._rows("SELECT 1 FROM streams LIMIT 1")
-
     def add(self, records: Iterable[Record]) -> bool:
         """Takes new records in the order of their arrival. True if that changes the standing of earlier ones."""
         streams: dict[str, _Stream] = {}

@@ -22,6 +22,7 @@ from pi_dogged.infra.team.duplicates import Duplicates
 from pi_dogged.infra.team.server import Bookmark
 
 _LOCK_TIMEOUT_S = 600
+_BOOKMARK = "CREATE TABLE IF NOT EXISTS bookmark (position INTEGER, pushed_at TEXT)"
 _INSERT = "INSERT INTO stored_events (rowid, originator_id, originator_version, topic, state) VALUES (?, ?, ?, ?, ?)"
 
 
@@ -30,22 +31,9 @@ class Mirror(Journal):
 
     def __init__(self, path: Path, *, frozen: bool = False) -> None:
         super().__init__(path, frozen=frozen)
-        if not frozen and not self._knows_duplicates():
-            self._set_up()
-        self._has_tables = self._knows_duplicates()
-
-    def _knows_duplicates(self) -> bool:
-        return bool(self._rows("SELECT 1 FROM sqlite_master WHERE name = 'copies'"))
-
-    def _set_up(self) -> None:
-        """A mirror that an earlier release pulled has events already."""
-        with self._rewriting() as cursor:
-            cursor.execute("CREATE TABLE IF NOT EXISTS bookmark (position INTEGER, pushed_at TEXT)")
-            for statement in duplicates.SCHEMA:
-                cursor.execute(statement)
-            if Duplicates(cursor).is_empty() and self.last_position():
-                Duplicates(cursor).add(map(self.decode, self.all_stored()))
-                delete_index(index_path(self))
+        # One of an earlier layout is emptied, and so pulled afresh.
+        if not frozen and not self._rows("SELECT 1 FROM sqlite_master WHERE name = 'copies'"):
+            self.clear()
 
     # Reading
 
@@ -74,8 +62,6 @@ class Mirror(Journal):
             yield record
 
     def _duplicates_in(self, stream: str) -> Versions:
-        if not self._has_tables:
-            return Versions([])
         with explained(self.path), self._store.transaction(commit=False) as cursor:
             return Duplicates(cursor).versions(stream)
 
@@ -87,6 +73,8 @@ class Mirror(Journal):
 
     def clear(self) -> None:
         with self._rewriting() as cursor:
+            for statement in (_BOOKMARK, *duplicates.SCHEMA):
+                cursor.execute(statement)
             for table in ("stored_events", SNAPSHOTS_TABLE, "bookmark", *duplicates.TABLES):
                 cursor.execute(f"DELETE FROM {table}")
             cursor.execute("DELETE FROM tracking WHERE application_name LIKE '%/%'")

@@ -107,7 +107,7 @@ def test_a_version_1_file_and_its_rewritten_copy_count_once(laptop, desktop):
     assert desktop.one("totals", "--team")["tokens"] == 507
 
 
-def test_a_mirror_pulled_by_an_earlier_release_is_mended_without_the_server(laptop, desktop, postgres):
+def test_a_mirror_pulled_by_an_earlier_release_is_pulled_afresh(laptop, desktop):
     for machine in (laptop, desktop):
         import_on(machine, night())
         machine.sync()
@@ -115,7 +115,6 @@ def test_a_mirror_pulled_by_an_earlier_release_is_mended_without_the_server(lapt
     desktop.sql("DELETE FROM copies", mirror)
     assert desktop.one("totals", "--team")["tokens"] == 1000
     desktop.sql("DROP TABLE copies; DROP TABLE streams", mirror)
-    postgres.kill()
 
     assert desktop.one("totals", "--team")["tokens"] == 500
 
