@@ -44,15 +44,15 @@ def test_a_background_job_is_waited_for_without_an_iteration(make_world):
     assert (run.returncode, "after 0 iterations" in out, len(world.requests)) == (0, True, 2), out
 
 
-def test_a_suspend_is_no_stall_and_no_timeout(make_world):
-    world = make_world(call("bash", command="until [ -f ../go ]; do sleep 0.1; echo .; done; touch done"), say())
-    run = world.spawn(*DOGGED, "run", "make it", "--check", "t=test -f done", "--stall", "4s", "--tool-timeout", "4s")
+def test_a_suspend_is_noticed_and_the_work_goes_on(make_world):
+    world = make_world(call("bash", command="until [ -f ../go ]; do sleep 0.1; done; touch done"), say())
+    run = world.spawn(*DOGGED, "run", "make it", "--check", "t=test -f done")
     world.await_event("agent.tool_started")
     frozen = world.suspend()
-    time.sleep(4.5)  # The suspend itself.
+    time.sleep(2.5)  # The suspend itself. The rules' own tests show that no limit counts it.
     for process in frozen:
         process.resume()
-    world.await_event("machine.resumed")
+    assert world.await_event("machine.resumed").seconds >= 2.5
     (world.root / "go").touch()
     assert (run.wait(60), world.events("work.interrupted")) == (0, [])
 
