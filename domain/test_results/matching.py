@@ -1,7 +1,7 @@
 """Which test of one run is which of another, and which file a test is in."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -16,6 +16,7 @@ _UNSTEADY = re.compile(
     r"|\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d(?:\.\d+)?|\b\d+(?:\.\d+)? ?ms\b|\b\d+\.\d{5,}"
     r"|(?<![0-9A-Za-z])(?=[a-f]{0,63}\d)[0-9a-f]{8,}| #\d+$"
 )
+_SKIPPED_PART = " (a skipped subtest)"  # A probe adds it to the name of the test.
 _PARAMETERS = re.compile(r"\[.*|\b\d+\b")
 
 
@@ -35,7 +36,15 @@ def counterparts(before: list[Case], now: list[Case]) -> dict[str, Case]:
         for shape, cases in _by_shape(gone, pattern).items():
             for case, match in zip(cases, candidates.get(shape, ()), strict=False):
                 found[case.name] = new.pop(match.name)
+    # A test that skips more of its subtests than it did has not passed them.
+    for name in (_skipped_parts(now) - _skipped_parts(before)).keys() & found.keys():
+        if found[name].outcome == "passed":
+            found[name] = Case("skipped", found[name].place, found[name].name)
     return found
+
+
+def _skipped_parts(cases: list[Case]) -> Counter[str]:
+    return Counter(case.name.partition(_SKIPPED_PART)[0] for case in cases if _SKIPPED_PART in case.name)
 
 
 def _by_shape(cases: Iterable[Case], pattern: re.Pattern[str]) -> dict[str, list[Case]]:

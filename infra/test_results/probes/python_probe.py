@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SCRATCH, ROOT = os.environ.get("DOGGED_PROBES", ""), os.environ.get("DOGGED_PROBES_ROOT", "")
 OURS = ("DOGGED_PROBES", "DOGGED_PROBES_ROOT", "PYTHONPATH", "NODE_OPTIONS")
+SKIPPED_PART = " (a skipped subtest)"  # As in domain/test_results/matching.py.
 write, relative, process_id = os.write, os.path.relpath, os.getpid
 
 
@@ -58,7 +59,7 @@ class Log:
 class PytestPlugin:
     def __init__(self, log: Log) -> None:
         self.log, self.folder, self.crashed = log, "", False
-        self.outcomes: dict[str, str] = {}
+        self.reports: dict[str, list[tuple[bool, str]]] = {}  # Whether each is of a subtest, and its outcome.
         self.finished: set[str] = set()
 
     def add(self, kind: str, node: str) -> None:
@@ -74,14 +75,18 @@ class PytestPlugin:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         node, crashed = report.nodeid, report.when == "???"  # As xdist reports a worker's death.
-        if self.outcomes.get(node) != "failed" and (report.when == "call" or not report.passed):
-            self.outcomes[node] = report.outcome
-        if report.when == "teardown" or crashed:
-            outcome = self.outcomes.pop(node, None)
-            self.crashed |= crashed
-            if outcome in ("passed", "failed", "skipped"):  # Not a try that will be repeated.
-                self.finished.add(node)
-                self.add(outcome, node)
+        if report.when == "call" or not report.passed:
+            self.reports.setdefault(node, []).append((hasattr(report, "context"), report.outcome))
+        if report.when != "teardown" and not crashed:
+            return
+        self.crashed |= crashed
+        reports = self.reports.pop(node, [])
+        own = [outcome for is_part, outcome in reports if not is_part]
+        if own and set(own) <= {"passed", "failed", "skipped"}:  # Not a try that will be repeated.
+            self.finished.add(node)
+            self.add("failed" if any(outcome == "failed" for _, outcome in reports) else own[-1], node)
+            for _ in range(reports.count((True, "skipped"))):
+                self.add("skipped", node + SKIPPED_PART)
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         stopped = self.crashed or session.shouldfail or session.shouldstop or exitstatus not in (0, 1, 5)
@@ -136,6 +141,12 @@ def watch_unittest(module: Any) -> None:
     module.TestProgram.__init__, module.TextTestRunner.run = init, run_tests
 
 
+def place_of(test: Any) -> str:
+    module: str = type(test).__module__  # A doctest's is not its own.
+    place: str = module if test.id().startswith(module) else test.id().rpartition(".")[0]
+    return place.replace("__main__", os.path.basename(sys.argv[0])[:-3])  # noqa: PTH119
+
+
 def watch_result(result: Any, log: Log) -> Any:
     outcomes: dict[str, str] = {}
 
@@ -145,11 +156,11 @@ def watch_result(result: Any, log: Log) -> Any:
             log.add("unloaded", name.split(".", 3)[3])
         elif type(test).__name__ == "_ErrorHolder":  # As in "setUpClass (module.Class)".
             log.add("unloaded" if outcome == "failed" else "skipped", name.partition("(")[2][:-1], name)
+        elif method == "addSkip" and hasattr(test, "test_case"):  # No success is reported for the test as a whole.
+            outcomes.setdefault(name, "passed")
+            log.add("skipped", place_of(test.test_case), name + SKIPPED_PART)
         elif method == "stopTest":
-            module = type(test).__module__  # A doctest's is not its own.
-            place = module if name.startswith(module) else name.rpartition(".")[0]
-            place = place.replace("__main__", os.path.basename(sys.argv[0])[:-3])  # noqa: PTH119
-            log.add(outcomes.pop(name, outcome), place, name)
+            log.add(outcomes.pop(name, outcome), place_of(test), name)
         elif outcomes.get(name) != "failed" and not (method == "addSubTest" and details[1] is None):
             outcomes[name] = outcome
 

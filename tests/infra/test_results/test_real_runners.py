@@ -144,3 +144,34 @@ def test_lost_results_are_an_error(project):
     with pytest.raises(DoggedError, match="gone"):
         unproven(project, baseline)
     assert "gone" in project.run("printf '1..1\\nnot ok 1 b\\n'", baseline=baseline).tests.note
+
+
+@pytest.mark.parametrize("command", ["pytest", "python -m unittest"])
+def test_a_subtest_may_stay_skipped_but_not_become_so(project, command):
+    tests = """
+        import unittest
+        from calc import add
+        class T(unittest.TestCase):
+            def test_parts(self):
+                with self.subTest("zero"): self.assertEqual(add(1, 0), 1)
+                with self.subTest("sum"): self.assertEqual(add(1, 1), 2)
+                with self.subTest("later"): self.skipTest("later")
+    """
+    project.write({**PYTHON, "test_calc.py": tests})
+    red = project.run(command)
+    project.write(FIXED)
+    green = project.run(command, baseline=red)
+    assert (green.tests.fixed.count, green.tests.missing.count, unproven(project, red, green).count) == (1, 0, 0)
+    project.write({"calc.py": "import unittest\ndef add(a, b):\n  if b: raise unittest.SkipTest\n  return a"})
+    assert unproven(project, red, project.run(command, baseline=red)).first == red.tests.failed.first
+
+
+def test_a_flaky_test_with_subtests_counts_once(project):
+    tests = """
+        tries = []
+        def test_flaky(subtests):
+            tries.append(1)
+            with subtests.test(): assert tries[1:]
+    """
+    project.write({"test_flaky.py": tests})
+    assert counts(project.run("pytest --reruns 1")) == ("tests", True, 1, 0, 0)
