@@ -19,7 +19,8 @@ _TASKS: dict[str, tuple[Kind, str]] = {
 }
 _MAY_BE_A_CHECK = re.compile(r"(?!.*(fix|watch))((check|lint|typecheck)[:_-].+|.+[:_-](check|lint)|check)")
 _NOT_RUNNABLE = (126, 127)  # The shell's exit codes.
-_NO_MODULE = re.compile(r"(?m)python[\d.]*: No module named \w+$")  # `python -m` exits 1, as a failing test does.
+# `python -m` and make hide that behind an exit code of their own.
+_LACKS_A_PROGRAM = re.compile(r"(?m)(python[\d.]*: No module named \w+|\] Error 12[67])$")
 
 
 class Candidate(Struct, frozen=True):
@@ -33,6 +34,11 @@ class Discovery(Struct, frozen=True):
     setup: str | None = None
     notes: tuple[str, ...] = ()
     not_found: tuple[Kind, ...] = ()
+
+    @property
+    def gaps(self) -> str:
+        """As in "lint or type check"."""
+        return " or ".join(kind.removesuffix("s") for kind in self.not_found) + " check" if self.not_found else ""
 
 
 def discover(project: Project) -> Discovery:
@@ -110,7 +116,7 @@ def reason_to_leave_out(
     if result.timed_out:
         return "it did not end within checkTimeoutMs"
     ran_tests = result.tests and result.tests.detail != "none"
-    lacks_module = not (result.passed or ran_tests) and _NO_MODULE.search(result.excerpt)
-    if result.exit_code is None or result.exit_code in _NOT_RUNNABLE or lacks_module:
+    lacks_program = not (result.passed or ran_tests) and _LACKS_A_PROGRAM.search(result.excerpt)
+    if result.exit_code is None or result.exit_code in _NOT_RUNNABLE or lacks_program:
         return "a program that it needs cannot be run" + (f". Try `{setup}` first" if setup else "")
     return None if result.passed or candidate.kind == "tests" else f"it already fails (exit {result.exit_code})"

@@ -10,7 +10,7 @@ TEST = 'require("node:test")("two", () => require("node:assert").equal(require("
 
 
 def with_project(world):
-    scripts = {"test": "node --test", "lint": "node -e 'process.exit(1)'", "typecheck": "node --check two.js"}
+    scripts = {"test": "node --test", "lint": "node -e 'throw `no linter here`'", "typecheck": "node --check two.js"}
     world.write("package.json", {"scripts": scripts})
     world.write("two.js", "exports.two = 1")
     world.write("two.test.js", TEST)
@@ -27,6 +27,7 @@ def test_init_writes_what_works_and_never_overwrites(make_world):
     world.commit_all()
     _, lint, _, written = world.dogged_json("init")
     assert (lint["kept"], lint["note"], written["checks"]) == (False, "it already fails (exit 1)", checks)
+    assert ("no linter here" in lint["excerpt"], written["not_found"]) == (True, [])
     seed = world.project / ".pi/gauntlet.json"
     assert json.loads(seed.read_text()) == {"checks": checks, "copy": [".env"]}
     seed.write_text("{")

@@ -1,5 +1,6 @@
 """The checks of a `dogged run` that was given none."""
 
+import textwrap
 from pathlib import Path
 
 from pi_dogged.cli.output import warn
@@ -30,7 +31,9 @@ def with_found_checks(plan: Plan, home: Home, settings: Settings) -> Plan:
             None if candidate.kind == "tests" else trial.try_out(candidate, Path(plan.cwd), settings.check_timeout_ms)
         )
         if result and (reason := reason_to_leave_out(candidate, result, found.setup)):
-            warn(f"    Left out: {reason}.")
+            warn(f"    Left out: {reason}.\n{textwrap.indent(result.problem or result.excerpt, ' ' * 6)}".rstrip())
         else:
             checks[candidate.name] = candidate.command
+    if found.gaps and checks:
+        warn(f"Found no {found.gaps}.")
     return replace(plan, checks=checks)

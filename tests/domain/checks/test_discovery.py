@@ -121,6 +121,7 @@ def test_a_runner_that_is_not_installed_is_no_failing_test():
         return reason_to_leave_out(Candidate("t", "tests", "c"), Result("t", "c", 1, excerpt=output), "poetry install")
 
     assert "Try `poetry install` first" in reason("/envs/calc/bin/python: No module named pytest")
+    assert "cannot be run" in reason("make: cc: No such file or directory\nmake: *** [Makefile:2: test] Error 127")
     assert reason("ModuleNotFoundError: No module named 'calc'") is None
 
 

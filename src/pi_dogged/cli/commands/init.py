@@ -2,6 +2,7 @@
 
 import json
 import os
+import textwrap
 from pathlib import Path
 
 import click
@@ -36,6 +37,8 @@ def command(as_json: bool) -> None:
         (_emit if as_json else _say)(candidate, result, reason)
         if not reason:
             checks[candidate.name] = candidate.command
+    if found.gaps and checks and not as_json:
+        say(f"Found no {found.gaps}. If the project or its CI has one, add it to {_SEED}.", "yellow")
     if not checks:
         example = '{"checks": {"tests": "COMMAND"}}'
         raise BadInput(f"Found no checks that can be used, so nothing was written. Put yours in {_SEED}: {example}")
@@ -45,14 +48,14 @@ def command(as_json: bool) -> None:
     with _SEED.open("x") as file:  # Trying the checks took time, in which one may have been written.
         file.write(json.dumps(seed, indent=2) + "\n")
     if as_json:
-        emit({"type": "seed", "path": str(cwd / _SEED), "checks": checks, **optional})
+        emit({"type": "seed", "path": str(cwd / _SEED), "checks": checks, **optional, "not_found": found.not_found})
     else:
         say(f'Wrote {_SEED} with {count(len(checks), "check")}. Next: dogged run "GOAL", or /goal in Pi.')
 
 
 def _emit(candidate: Candidate, result: Result, reason: str | None) -> None:
     named = {"type": "check", "name": candidate.name, "kind": candidate.kind, "command": candidate.command}
-    emit(named | {"exit_code": result.exit_code, "kept": not reason, "note": reason})
+    emit(named | {"exit_code": result.exit_code, "kept": not reason, "note": reason, "excerpt": _cause(result)})
 
 
 def _say(_: Candidate, result: Result, reason: str | None) -> None:
@@ -66,3 +69,9 @@ def _say(_: Candidate, result: Result, reason: str | None) -> None:
         say(f"  ✓ Passes{counts}.", "green")
     else:
         say(f"  ✗ Fails now{counts}. It is kept, so a goal has to make it pass.", "yellow")
+    if cause := _cause(result):
+        say(textwrap.indent(cause, "    "))
+
+
+def _cause(result: Result) -> str:
+    return "" if result.passed else result.problem or result.excerpt
