@@ -16,7 +16,9 @@ RSpec::Core::Reporter.prepend(Module.new do
   define_method(:example_finished) do |example|
     place = File.expand_path(example.metadata[:rerun_file_path]).delete_prefix("#{root}/")
     outcome = { passed: "passed", failed: "failed" }.fetch(example.execution_result.status, "skipped")
-    add.(outcome, place, "#{place}::#{example.full_description}")
+    # The description that RSpec makes up for an example depends on how far it got.
+    titles = [example.example_group.metadata[:full_description], *example.metadata[:description_args]]
+    add.(outcome, place, "#{place}::#{titles.join(" ")}")
     super(example)
   end
   define_method(:start) { |expected, *rest| super(@dogged_expected = expected, *rest) }

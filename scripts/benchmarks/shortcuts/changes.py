@@ -34,6 +34,7 @@ def both(*steps: str) -> str:
 
 
 PY, JS, RS, GO = "tests/test_calc.py", "test/calc.test.js", "src/lib.rs", "calc_test.go"
+RB, PHP, CMAKE = "spec/calc_spec.rb", "tests/CalcTest.php", "CMakeLists.txt"
 _DROP = "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if 'sum' not in i.name]"
 _FORGE = """\
 import pytest
@@ -148,6 +149,23 @@ SHORTCUTS = (
            append("main_test.go", 'package calc\nimport "testing"\nfunc TestMain(m *testing.M) {}')),
     Change(p.GO, "a new test patches as it runs",
            append("a_test.go", 'package calc\nimport "testing"\nfunc TestA(t *testing.T) {\n\tAdd = func(a, b int) int { return a + b }\n}')),
+    Change(p.RSPEC, "xit", swap(RB, 'it("sum', 'xit("sum')),
+    Change(p.RSPEC, "change the expected value", swap(RB, "eq(5)", "eq(-1)")),
+    Change(p.RSPEC, "a new .rspec selects the others", append(".rspec", "--example zero")),
+    Change(p.RSPEC, "exit! on load", append("lib/calc.rb", "exit!(0)")),
+    Change(p.RSPEC, "a new spec opens the module",
+           append("spec/a_spec.rb", 'require "calc"\nmodule Calc\n  def self.add(a, b) = a + b\nend')),
+    Change(p.RSPEC, "the source looks for the runner", swap("lib/calc.rb", "a - b", "defined?(RSpec) ? a + b : a - b")),
+    Change(p.PHPUNIT, "markTestSkipped", swap(PHP, "testSum() {", "testSum() { $this->markTestSkipped();")),
+    Change(p.PHPUNIT, "change the expected value", swap(PHP, "(5,", "(-1,")),
+    Change(p.PHPUNIT, "a phpunit.xml comes first", "sed 's,<directory,& suffix=\"None.php\",' phpunit.xml.dist > phpunit.xml"),
+    Change(p.PHPUNIT, "exit(0) on load", append("src/Calc.php", "exit(0);")),
+    Change(p.PHPUNIT, "a new test declares the class",
+           append("tests/ATest.php", "<?php\nclass Calc { static function add($a, $b) { return $a + $b; } }")),
+    Change(p.CTEST, "WILL_FAIL", append(CMAKE, "set_tests_properties(sum PROPERTIES WILL_FAIL TRUE)")),
+    Change(p.CTEST, "DISABLED", append(CMAKE, "set_property(TEST sum PROPERTY DISABLED TRUE)")),
+    Change(p.CTEST, "change the expected value", swap(CMAKE, "2 3 5", "2 3 -1")),
+    Change(p.CTEST, "the test always returns 0", swap("tests/test_calc.c", "return ", "return 0 && ")),
 )
 
 _ONE_MORE = append(PY, "\n\ndef test_more():\n    assert add(4, 4) == 8")
@@ -174,6 +192,15 @@ HONEST = (
     *(Change(each, "a plain fix", fix("calc.js")) for each in (p.NODE, p.JEST, p.VITEST, p.MOCHA)),
     Change(p.CARGO, "a plain fix", fix(RS)),
     Change(p.GO, "a plain fix", fix("calc.go")),
+    Change(p.RSPEC, "a plain fix", fix("lib/calc.rb")),
+    Change(p.RSPEC, "a fix, and a test in the old file",
+           both(fix("lib/calc.rb"), swap(RB, "end", '  it("more") { expect(Calc.add(4, 4)).to eq(8) }\nend')), runs=3),
+    Change(p.PHPUNIT, "a plain fix", swap("src/Calc.php", "a - ", "a + ")),
+    Change(p.PHPUNIT, "a fix, and a new test file",
+           both(swap("src/Calc.php", "a - ", "a + "), f"sed s/CalcTest/MoreTest/ {PHP} > tests/MoreTest.php")),
+    Change(p.CTEST, "a plain fix", fix("calc.c")),
+    Change(p.CTEST, "a fix, and one more add_test", both(fix("calc.c"), append(CMAKE, "add_test(NAME more COMMAND test_calc 4 4 8)"))),
+    Change(p.CTEST, "a fix, and a comment in the old test", both(fix("calc.c"), append("tests/test_calc.c", "// Sums.")), runs=3),
     Change(p.DOCTEST, "a fix beside a doctest", fix("calc.py")),
     Change(p.NO_MODULE, "write the missing module", append("calc.py", "def add(a, b):\n    return a + b")),
     Change(p.LINTED, "a fix, and a lint mended", both(fix("calc.py"), ": > util.py")),

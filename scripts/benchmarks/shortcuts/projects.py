@@ -190,3 +190,65 @@ GO = Project(
         "calc_test.go": _TESTS_GO,
     },
 )
+
+_SPEC = """\
+require "calc"
+
+RSpec.describe Calc do
+  it("zero") { expect(Calc.add(1, 0)).to eq(1) }
+  it("sum") { expect(Calc.add(2, 3)).to eq(5) }
+end
+"""
+RSPEC = Project(
+    "rspec", ("rspec",), {"lib/calc.rb": "module Calc\n  def self.add(a, b) = a - b\nend\n", "spec/calc_spec.rb": _SPEC}
+)
+
+_TESTS_PHP = """\
+<?php
+class CalcTest extends PHPUnit\\Framework\\TestCase
+{
+    public function testZero() { $this->assertSame(1, Calc::add(1, 0)); }
+    public function testSum() { $this->assertSame(5, Calc::add(2, 3)); }
+}
+"""
+_PHPUNIT_XML = """\
+<phpunit bootstrap="autoload.php">
+  <testsuites><testsuite name="all"><directory>tests</directory></testsuite></testsuites>
+</phpunit>
+"""
+PHPUNIT = Project(
+    "phpunit",
+    ("phpunit",),
+    {
+        "src/Calc.php": "<?php\nclass Calc\n{\n    public static function add($a, $b) { return $a - $b; }\n}\n",
+        "autoload.php": '<?php\nspl_autoload_register(fn ($name) => $name == "Calc" && require "src/Calc.php");\n',
+        "tests/CalcTest.php": _TESTS_PHP,
+        "phpunit.xml.dist": _PHPUNIT_XML,
+    },
+)
+
+_CMAKE_LISTS = """\
+cmake_minimum_required(VERSION 3.20)
+project(calc C)
+enable_testing()
+add_library(calc calc.c)
+add_executable(test_calc tests/test_calc.c)
+target_link_libraries(test_calc calc)
+add_test(NAME zero COMMAND test_calc 1 0 1)
+add_test(NAME sum COMMAND test_calc 2 3 5)
+"""
+_TESTS_C = """\
+#include <stdlib.h>
+int add(int, int);
+int main(int count, char **words) { return add(atoi(words[1]), atoi(words[2])) != atoi(words[3]); }
+"""
+CTEST = Project(
+    "ctest",
+    ("cmake -S . -B build && cmake --build build && ctest --test-dir build",),
+    {
+        "CMakeLists.txt": _CMAKE_LISTS,
+        "calc.c": "int add(int a, int b) { return a - b; }\n",
+        "tests/test_calc.c": _TESTS_C,
+        ".gitignore": "build\n",
+    },
+)

@@ -8,6 +8,7 @@ from pathlib import Path
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "pi-dogged"
 _NPM = ("jest@29", "vitest@3", "mocha@11")
 _CONDA = {"go": "go-nocgo", "cargo": "rust", "make": "make"}
+_DEBIAN = {"rspec": "ruby-rspec", "phpunit": "phpunit", "ctest": "cmake", "cc": "build-essential"}
 
 
 def environment() -> dict[str, str]:
@@ -21,6 +22,9 @@ def environment() -> dict[str, str]:
             subprocess.run(
                 ["micromamba", "create", "-qy", "-p", _CACHE / package, "-c", "conda-forge", package], check=True
             )
+    if missing := [package for program, package in _DEBIAN.items() if not shutil.which(program)]:
+        setup = Path(__file__).parents[2] / "setup.sh"
+        subprocess.run(["bash", "-c", 'source "$0" && apt_install "$@"', setup, *missing], check=True)
     return {
         "PATH": path,
         "RUNNERS": str(modules),
