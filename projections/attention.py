@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.state.model import State
-from pi_dogged.projections.session_row import SessionRow
+from pi_dogged.projections.summary import SessionRow
 
 Action = Literal["say", "pause", "stop", "skip", "resume"]
 

@@ -8,12 +8,17 @@ from msgspec import Struct
 
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
-from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.events.base import Place, Record
 from pi_dogged.domain.events.branch import Wait
+from pi_dogged.domain.state.model import State, Status
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.next_steps import answer_command
+from pi_dogged.domain.text.units import shorten
 from pi_dogged.projections.spend import Spent, model_of
 
 SLOT_S = 900  # Every zone's midnight falls between two slots, so what is stored need not know the zone.
+_WIDTH = 400
 
 
 class ErrorTally(Struct):
@@ -151,3 +156,32 @@ def _close_turn(summary: Summary, record: Record) -> None:
 
 def _lose(tally: ErrorTally, seconds: float) -> None:
     tally.seconds_lost = round(tally.seconds_lost + max(0, seconds), 3)
+
+
+class SessionRow(Struct):
+    summary: Summary
+    head: Place | None = None  # Of the latest state, which the rest describes.
+    goal: str | None = None
+    status: Status = "idle"
+    iteration: int = 0
+    reason: str = ""
+    evidence: str = ""
+    judgement: str = ""  # Of a pass that was in doubt: the reviewer's word, or the doubt that got none.
+    reviewed: bool = False
+    question: str = ""
+    answer_command: str = ""
+
+    @property
+    def project(self) -> str:
+        return self.summary.project or self.summary.cwd
+
+
+def row_of(summary: Summary, head: Place, state: State) -> SessionRow:
+    if not (goal := state.branch.goal):
+        return SessionRow(summary, head, status=state.status)
+    assessment = goal.evidence.assessment if goal.evidence and goal.status == "passed" else None
+    review, doubts = (assessment.review, assessment.doubts) if assessment and assessment.doubts else (None, ())
+    judgement = review.reason or "Approved." if review else "; ".join(doubt.detail for doubt in doubts)
+    reason, evidence, judgement = (shorten(text, _WIDTH) for text in (goal.reason, evidence_line(state), judgement))
+    row = SessionRow(summary, head, goal.text, state.status, goal.iteration, reason, evidence, judgement, bool(review))
+    return replace(row, question=goal.question, answer_command=answer_command(state)) if goal.question else row

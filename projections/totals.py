@@ -1,10 +1,16 @@
-"""Totals across sessions."""
+"""Sessions taken together: their totals, and what those that a filter lets through spent and lost."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from datetime import date
+from math import inf
 
 from msgspec import Struct
 
-from pi_dogged.projections.summary import CheckTally, ErrorTally, Summary
+from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.projections.spend import Spent
+from pi_dogged.projections.summary import SLOT_S, CheckTally, ErrorTally, Summary, as_of
+
+PERIODS = {"12h": 12 * 3600, "24h": 24 * 3600, "7d": 7 * 86_400, "30d": 30 * 86_400}
 
 
 class Totals(Struct):
@@ -41,3 +47,50 @@ def totals(summaries: Iterable[Summary], most_checks: int = 10) -> Totals:
         sorted(ran, key=lambda check: -check.total_ms / check.runs)[:most_checks],
         sorted((check for check in ran if check.flakes), key=lambda check: -check.flakes / check.runs)[:most_checks],
     )
+
+
+class Filters(Struct, frozen=True):
+    """An empty one lets everything through."""
+
+    project: str = ""
+    status: str = ""
+    since: str = ""  # One of `PERIODS`.
+
+    def start(self, now: float) -> float:
+        return now - PERIODS[self.since] if self.since else -inf
+
+    def lets_through(self, project: str, status: str, updated: float, now: float) -> bool:
+        in_project = not self.project or self.project in (project, plain(project))  # The page shows it plain.
+        return in_project and self.status in ("", status) and updated >= self.start(now)
+
+
+def spend_by_day(
+    summaries: Iterable[Summary], start: float, day_of: Callable[[float], date]
+) -> dict[date, dict[str, Spent]]:
+    """And by model."""
+    sums: dict[tuple[date, str], list[float]] = {}
+    for summary in summaries:
+        for model, slots in summary.spend.items():
+            for slot, spent in slots.items():
+                if (slot + 1) * SLOT_S > start:
+                    total = sums.setdefault((day_of(slot * SLOT_S), model), [0, 0])
+                    total[0] += spent.tokens
+                    total[1] += spent.cost
+    days: dict[date, dict[str, Spent]] = {}
+    for (day, model), (tokens, cost) in sums.items():
+        days.setdefault(day, {})[model] = Spent(int(tokens), round(cost, 9))
+    return days
+
+
+def losses_by_provider(summaries: Iterable[Summary], now: float) -> dict[str, list[ErrorTally]]:
+    """Each with a tally for each kind of error. The most time lost comes first."""
+    totals: dict[str, dict[str, ErrorTally]] = {}
+    for summary in summaries:
+        is_waiting = summary.errors and any(turn.until for turn in summary.turns.values())
+        for error in (as_of(summary, now) if is_waiting else summary).errors.values():
+            kinds = totals.setdefault(error.provider, {})
+            total = kinds.get(error.kind) or kinds.setdefault(error.kind, ErrorTally(error.provider, error.kind))
+            total.errors += error.errors
+            total.seconds_lost += error.seconds_lost
+    ordered = sorted(totals.items(), key=lambda item: -sum(each.seconds_lost for each in item[1].values()))
+    return {provider: sorted(kinds.values(), key=lambda each: -each.seconds_lost) for provider, kinds in ordered}

@@ -5,9 +5,8 @@ from itertools import chain
 
 from pi_dogged.domain.check_output import clues
 from pi_dogged.domain.check_output.clues import Rank
-from pi_dogged.domain.check_output.diagnostics import Diagnostic, Diagnostics
+from pi_dogged.domain.check_output.diagnostics import Diagnostic, Diagnostics, ErrorLine, ErrorLines
 from pi_dogged.domain.check_output.draft import ERROR_BYTES, EXCERPT_BYTES, Draft
-from pi_dogged.domain.check_output.error_lines import ErrorLine, ErrorLines
 
 _LEADING_ERRORS = 3
 _MOST_ERRORS = 30

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from pi_dogged.domain.config.limits import MAX_CHECKS, MAX_GLOBS, MAX_RETRIES, command_problem, name_problem
 from pi_dogged.domain.config.settings import KEYS, BadValueError, Count, Shell, Switch, checked, unknown_keys
@@ -21,6 +21,18 @@ _Glob = Annotated[str, Meta(description="a glob")]
 _SEED_KEYS = ("checks", "protect", "editable", "setup", "copy")
 _CHECK_KEYS = ("command", "timeoutMs", "retries", "inputs", "baseline", "junit", "allowFailing")
 _Retries = Annotated[int, Meta(ge=0, le=MAX_RETRIES, description=f"a whole number from 0 to {MAX_RETRIES}")]
+
+
+class Trust(Struct, frozen=True):
+    granted: bool = False  # Pi's own answer.
+    by_flag: bool = False
+    needed_by_pi: bool = False  # The project holds something of Pi's own that it would have asked about.
+    remembered: bool = False
+
+    @property
+    def vouched(self) -> bool:
+        """Pi grants trust unasked to a project that holds nothing of its own."""
+        return self.by_flag or self.needed_by_pi or self.remembered
 
 
 def read_seed(source: str, values: Mapping[str, object], *, vouched: bool) -> SeedRead:

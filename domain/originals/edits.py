@@ -7,7 +7,7 @@ from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.evidence import Edits
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.files.versions import Version
-from pi_dogged.domain.originals import going_back, inline_tests, runner_aware, suppressions
+from pi_dogged.domain.originals import findings, going_back
 from pi_dogged.domain.originals.reach import reach_of
 
 
@@ -35,8 +35,8 @@ def judge(
         reverted={name: found for name, found in reverted.items() if found},
         exempt=tuple(sorted(editable)),
         findings=(
-            *inline_tests.reworded(staying, old, new, failed_tests),
-            *suppressions.added([change.path for change in changes], old, new, linted),
-            *runner_aware.added(staying, old, new),
+            *findings.reworded_tests(staying, old, new, failed_tests),
+            *findings.suppressions([change.path for change in changes], old, new, linted),
+            *findings.runner_marks(staying, old, new),
         ),
     )

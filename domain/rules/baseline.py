@@ -6,7 +6,7 @@ from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.rules.goal import is_prepared
 from pi_dogged.domain.shell.tools import ends_with_tests, runs_tests
-from pi_dogged.domain.state.agent import TurnRunning, Working
+from pi_dogged.domain.state.agent import BriefDue, TurnRunning, Working
 from pi_dogged.domain.state.evidence import BaselineRun
 from pi_dogged.domain.state.model import State
 
@@ -90,3 +90,13 @@ def _why_not(check: Check) -> str:
     if runs_tests(check.command) and not ends_with_tests(check.command):
         return "other commands follow its tests. Make them a check of their own"
     return "its baseline gave no results for each test, so it has to exit 0"
+
+
+def give_head_start(state: State) -> list[Decision]:
+    """Not before a baseline, whose findings the model is told, or before a pin, which can block the goal."""
+    agent = state.agent
+    if not (state.start == "many_files" and state.due_recording == "start" and isinstance(agent.brief, BriefDue)):
+        return []
+    has_to_wait = state.unpinned or state.restoring or any(needs_baseline(state, c) for c in state.branch.checks)
+    is_free = agent.is_idle and not agent.aborting and not state.wait
+    return [d.GoalBriefed(agent.brief.interruption, head_start=True)] if is_free and not has_to_wait else []

@@ -1,11 +1,19 @@
-"""A goal with no checks: the user is offered those that the project seems to have."""
+"""Where a branch gets checks that nobody typed: the project's seed, or else an offer of those that it seems to have."""
 
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
-from pi_dogged.domain.events.base import Decision
+from pi_dogged.domain.events.base import Decision, Fact
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.shell.tools import runs_tests
 from pi_dogged.domain.state.model import State
+
+
+def seeded(state: State, fact: Fact) -> list[Decision]:
+    if not isinstance(fact, f.SeedRead) or state.branch.has_state:
+        return []
+    # Half a seed would let a goal pass without a check that the project asks for.
+    usable = not fact.broken and (fact.checks or fact.protect or fact.editable)
+    return [d.SeedLoaded(fact.checks, fact.protect, fact.editable)] if usable else []
 
 
 def is_wanted(state: State, command: f.CommandReceived) -> bool:

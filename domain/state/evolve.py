@@ -9,11 +9,10 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event, Record
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.state.agent import Agent
-from pi_dogged.domain.state.evolve_agent import evolve_agent, evolve_tools
+from pi_dogged.domain.state.evolve_agent import evolve_agent, evolve_fallback, evolve_outage, evolve_tools
 from pi_dogged.domain.state.evolve_checks import evolve_checks, evolve_gauntlet
 from pi_dogged.domain.state.evolve_evidence import evolve_baseline_run
 from pi_dogged.domain.state.evolve_goal import evolve_goal
-from pi_dogged.domain.state.evolve_outage import evolve_fallback, evolve_outage
 from pi_dogged.domain.state.model import Floor, Stage, Start, State
 from pi_dogged.domain.state.restoring import evolve_restoring
 from pi_dogged.domain.state.runaway import evolve_runaway

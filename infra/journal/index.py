@@ -6,6 +6,7 @@ is missing, damaged or of another journal.
 
 import json
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -14,10 +15,10 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
-from eventsourcing.persistence import PersistenceError, Tracking
+from eventsourcing.persistence import Notification, PersistenceError, Tracking
 from eventsourcing.sqlite import SQLiteTrackingRecorder
 
-from pi_dogged.domain.events.base import Place, Record
+from pi_dogged.domain.events.base import Place, Record, session_of
 from pi_dogged.domain.events.batch import STREAM_ENDING
 from pi_dogged.domain.state.model import State
 from pi_dogged.infra.journal import codec
@@ -27,8 +28,7 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.locks import locked
 from pi_dogged.projections import summary
 from pi_dogged.projections.branches import entry_places
-from pi_dogged.projections.session_row import SessionRow, row_of
-from pi_dogged.projections.summary import Summary
+from pi_dogged.projections.summary import SessionRow, Summary, row_of
 
 _NAME = "sessions/7"  # Count up whenever a row's meaning changes: the index is then rebuilt.
 _BATCH = 5000
@@ -45,6 +45,7 @@ _TABLES = (
 
 
 _T = TypeVar("_T")
+_MOST_NEWS = 5000  # Events. Beyond that, reading every row is quicker.
 
 
 class _OtherJournalError(Exception):
@@ -232,3 +233,25 @@ def delete_index(path: Path) -> None:
 
 def index_path(journal: Journal) -> Path:
     return journal.path.with_suffix(".index.sqlite3")
+
+
+class KeptRows:
+    def __init__(self) -> None:
+        self._rows: dict[str, SessionRow] = {}
+        self._last: Notification | None = None
+        self._lock = threading.Lock()
+
+    def of(self, index: Index) -> list[SessionRow]:
+        """Of the sessions that were used, the latest first."""
+        with self._lock:
+            journal, last = index.journal, self._last
+            position = journal.last_position()
+            index.catch_up()
+            # Another event in that place means another journal, or a mirror whose events have moved.
+            if last and journal.stored_by_position(last.id) == last and position - last.id <= _MOST_NEWS:
+                changed = {session_of(str(stored.originator_id)) for stored in journal.all_stored(after=last.id)}
+                self._rows |= {name: row for name in changed if (row := index.session(name)) and row.summary.used}
+            else:
+                self._rows = {row.summary.session: row for row in index.sessions(only_used=True)}
+            self._last = journal.stored_by_position(position)
+            return sorted(self._rows.values(), key=lambda row: -row.summary.updated)

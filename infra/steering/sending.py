@@ -1,4 +1,4 @@
-"""Steering a loop, and learning from the journal what came of it. The commands and the page share this."""
+"""Finding a live loop, steering it, and learning from the journal what came of that."""
 
 import os
 import time
@@ -7,11 +7,14 @@ from pi_dogged.domain.config.limits import message_problem
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.state.model import State
+from pi_dogged.infra import locks
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.liveness import pi_at_work
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.steering.live_loops import live_loop
-from pi_dogged.infra.steering.mailbox import Mailbox
+from pi_dogged.infra.steering.mailbox import Mailbox, sessions_with_mailbox
 
 ANSWER_TIMEOUT_S = 30
 _POLL_S = 0.02
@@ -22,6 +25,21 @@ ACKNOWLEDGEMENTS: dict[f.SteeringAction, str] = {
     "stop": "The loop is stopped.",
     "skip": "The wait is skipped.",
 }
+
+
+def live_loops(home: Home, journal: Journal) -> list[State]:
+    """The oldest first."""
+    found = (live_loop(home, journal, session) for session in sessions_with_mailbox(home))
+    return sorted(filter(None, found), key=lambda state: state.live_goal.started if state.live_goal else 0)
+
+
+def live_loop(home: Home, journal: Journal, session: str) -> State | None:
+    if not (found := latest(journal, session)) or not found[1].live_goal:
+        return None
+    # Nobody listens while the feeder is being replaced, or the runner restarts Pi.
+    lock = home.runner_lock(session)
+    is_alive = Mailbox(home, session).ring(b"") or pi_at_work(journal, session)
+    return found[1] if is_alive or (lock.exists() and locks.is_held(lock)) else None
 
 
 class SteeringRefusedError(DoggedError):

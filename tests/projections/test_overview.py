@@ -8,10 +8,9 @@ from pi_dogged.domain.events.branch import Branch, Goal
 from pi_dogged.domain.events.evidence import Assessment, Doubt, Evidence, Review
 from pi_dogged.domain.state.model import State
 from pi_dogged.projections.attention import Need, actions, need_of
-from pi_dogged.projections.overview import Filters, spend_by_day
-from pi_dogged.projections.session_row import row_of
 from pi_dogged.projections.spend import Spent
-from pi_dogged.projections.summary import Summary, add
+from pi_dogged.projections.summary import Summary, add, row_of
+from pi_dogged.projections.totals import Filters, spend_by_day
 
 DOUBT = Doubt("nothing_fixed", "no test was fixed", hard=False)
 

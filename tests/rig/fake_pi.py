@@ -5,7 +5,7 @@ import itertools
 import msgspec
 
 from pi_dogged.domain.events import facts as f
-from pi_dogged.domain.inputs.trust import Trust
+from pi_dogged.domain.inputs.seed import Trust
 from pi_dogged.domain.outputs.effects import Abort, Send
 from pi_dogged.domain.outputs.jobs import jobs
 from pi_dogged.domain.pi_session.live_entries import LiveEntry

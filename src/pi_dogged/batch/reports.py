@@ -7,8 +7,7 @@ from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import fenced
 from pi_dogged.domain.text.units import dollars
-from pi_dogged.projections.batch_advice import question_lines, questions
-from pi_dogged.projections.batch_outcome import evidence_of
+from pi_dogged.projections.batch_outcome import evidence_of, question_lines, questions
 from pi_dogged.projections.batch_table import rows, totals
 from pi_dogged.runner import ci
 

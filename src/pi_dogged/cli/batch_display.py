@@ -27,10 +27,9 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.steering.live_loops import live_loops
+from pi_dogged.infra.steering.sending import live_loops
 from pi_dogged.projections import story
-from pi_dogged.projections.batch_advice import next_line, questions, resume_command
-from pi_dogged.projections.batch_outcome import batch_outcome
+from pi_dogged.projections.batch_outcome import batch_outcome, next_line, questions, resume_command
 from pi_dogged.projections.batch_story import BatchStory
 from pi_dogged.projections.batch_table import rows, totals
 

@@ -8,8 +8,8 @@ from pi_dogged.cli.batch_display import BatchDisplay, print_reading
 from pi_dogged.cli.batch_flags import BatchFlags
 from pi_dogged.cli.options import load_settings
 from pi_dogged.cli.output import BadInput
+from pi_dogged.cli.run_flags import LATEST
 from pi_dogged.cli.run_options import RunFlags
-from pi_dogged.cli.run_session import LATEST
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.state.model import EXIT_CODES

@@ -18,10 +18,10 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.steering.live_loops import live_loops
+from pi_dogged.infra.steering.sending import live_loops
 from pi_dogged.infra.team.access import find_team
 from pi_dogged.infra.team.errors import ServerError
-from pi_dogged.projections.session_row import SessionRow
+from pi_dogged.projections.summary import SessionRow
 
 if TYPE_CHECKING:
     from pi_dogged.domain.batch.state import Batch

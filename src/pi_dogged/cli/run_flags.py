@@ -1,17 +1,27 @@
 """From the flags of `dogged run` to a plan. Anything wrong is refused here, before any request."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pi_dogged.cli.journal_access import find_session
 from pi_dogged.cli.options import assignment
 from pi_dogged.cli.output import BadInput
 from pi_dogged.domain.config.limits import MAX_CHECKS
 from pi_dogged.domain.config.settings import Given, Settings, overlay
 from pi_dogged.domain.events.facts import Verb
 from pi_dogged.domain.inputs import command_parser
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.supervision import plan as supervision
+from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.journal.index import Index
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.runner import stored_plans
 from pi_dogged.runner.stored_plans import AGENT_DIR_OPTION
 
 _OURS_TO_SET = ("--mode", "--print", "-p", "--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
+LATEST = "\0"
 
 
 def valid(verb: Verb, source: str, name: str = "", text: str = "") -> str:
@@ -69,3 +79,22 @@ def utf8(text: str, source: str) -> str:
 
 def milliseconds(seconds: float | None) -> str | None:
     return None if seconds is None else str(round(seconds * 1000))
+
+
+def choose(home: Home, journal: Journal, resume: str | None, given: Plan, stall: float | None) -> tuple[State, Plan]:
+    """The session as it stands, which is a bare state for a new one, and what to do there."""
+    if resume is None:
+        return State(session=str(uuid.uuid4())), given
+    with Index(journal) as index:
+        if resume == LATEST:
+            state = index.state(stored_plans.latest_resumable(home, index, given.cwd) or find_session(index, None))
+        elif home.runner_plan(resume).exists() and not index.session(resume):  # Pi never got to open it.
+            state = State(session=resume)
+        else:
+            state = index.state(find_session(index, resume))
+    plan = supervision.resumed(stored_plans.load(home, state.session), given, stall, state)
+    if plan.goal is None and not state.branch.goal:
+        raise BadInput(f"Session {state.session} has no goal to resume. Give one as GOAL.")
+    if plan.say and (plan.goal is not None or state.status == "passed"):
+        raise BadInput(f"Session {state.session} has no unfinished goal for --say to go to. Put the words in a GOAL.")
+    return state, plan

@@ -19,10 +19,9 @@ from pi_dogged.infra.journal.earlier_goals import goals_before
 from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.conversation import activity
-from pi_dogged.infra.steering.live_loops import live_loop, live_loops
+from pi_dogged.infra.steering.sending import live_loop, live_loops
 from pi_dogged.infra.team.access import find_workers
-from pi_dogged.projections.batch_advice import questions
-from pi_dogged.projections.batch_outcome import batch_outcome
+from pi_dogged.projections.batch_outcome import batch_outcome, questions
 from pi_dogged.projections.outcome import outcome
 
 _Line = tuple[str, str | None]

@@ -11,8 +11,7 @@ from pi_dogged.domain.events.batch import ID_PREFIX
 from pi_dogged.domain.events.facts import SteeringAction
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.steering.live_loops import live_loop
-from pi_dogged.infra.steering.sending import SteeringRefusedError, steer
+from pi_dogged.infra.steering.sending import SteeringRefusedError, live_loop, steer
 from pi_dogged.infra.team.access import find_team
 from pi_dogged.infra.team.errors import VARIABLE
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.inputs.review_answer import ToolCall
-from pi_dogged.domain.inputs.trust import Trust
+from pi_dogged.domain.inputs.seed import Trust
 from pi_dogged.domain.outputs.effects import AnyEffect
 from pi_dogged.domain.outputs.replies import Reply
 from pi_dogged.domain.outputs.view import View

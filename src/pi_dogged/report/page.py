@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
-from pi_dogged.domain.events.base import Record
+from msgspec import Struct
+
+from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.base import Event, Record
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.evidence import evidence_line, totals_of
+from pi_dogged.projections import story
 from pi_dogged.projections.goals import earlier_goals, goals
 from pi_dogged.projections.grid import grids
 from pi_dogged.projections.spend import spend
@@ -15,8 +20,47 @@ from pi_dogged.report import charts, grid_view
 from pi_dogged.report.advice import advice
 from pi_dogged.report.axis import Axis
 from pi_dogged.report.diff_view import GoalDiffs
-from pi_dogged.report.story_view import story_view
 from pi_dogged.report.templates import environment
+
+_MOST_LINES, _CHAPTER, _ENDING = 600, 100, 12
+_LONGEST_UNFOLDED = 30
+# What a long story does without, first to last. The grid and the timeline have these.
+_DISPENSABLE = ((f.CheckFinished, d.CheckReused), (d.WaitStarted, d.WaitEnded), (d.ErrorClassified,))
+
+
+class Line(Struct, frozen=True):
+    time: float
+    text: str
+    tone: str
+
+
+class Story(Struct, frozen=True):
+    folded: list[list[Line]]
+    ending: list[Line]
+    left_out: int
+
+
+def story_view(records: Sequence[Record]) -> Story:
+    told = [(record, text) for record in records if (text := story.headline(record))]
+    whole = len(told)
+    for kinds in _DISPENSABLE:
+        if len(told) > _MOST_LINES:
+            told = [each for each in told[:-_ENDING] if not isinstance(each[0].event, kinds)] + told[-_ENDING:]
+    if len(told) > _MOST_LINES:
+        told = told[:_CHAPTER] + told[_CHAPTER - _MOST_LINES :]
+    lines = [Line(record.time, text, _tone(record.event)) for record, text in told]
+    earlier = lines[:-_ENDING] if len(lines) > _LONGEST_UNFOLDED else []
+    folded = [earlier[start : start + _CHAPTER] for start in range(0, len(earlier), _CHAPTER)]
+    return Story(folded, lines[len(earlier) :], whole - len(lines))
+
+
+def _tone(event: Event) -> str:
+    match event:
+        case d.GoalStarted() | d.GoalEnded() | d.GoalPaused() | d.ContinuationSent(kind="report"):
+            return "major"
+        case f.SessionClosed() | d.WorkInterrupted() | d.OutageEnded() | d.RetryDeclined():
+            return "major"
+    return ""
 
 
 def render(records: Sequence[Record], summary: Summary, state: State, diffs: GoalDiffs | None = None) -> str:

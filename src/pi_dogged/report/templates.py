@@ -9,7 +9,7 @@ from pi_dogged import __version__
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.text import checks, next_steps, status, units
-from pi_dogged.projections.batch_advice import resume_command
+from pi_dogged.projections.batch_outcome import resume_command
 from pi_dogged.report import charts, clock, grid_view
 
 _FILTERS = (

@@ -18,7 +18,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.domain.supervision.feeder_options import VARIABLE, FeederOptions
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.journal.follower import RunFollower
+from pi_dogged.infra.journal.following import RunFollower
 from pi_dogged.infra.pi.installation import EXTENSION
 from pi_dogged.infra.pi.rpc import PiProcess
 from pi_dogged.infra.process.reaper import Reaper

@@ -10,7 +10,7 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import write_atomically
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.index import Index
-from pi_dogged.projections.session_row import SessionRow
+from pi_dogged.projections.summary import SessionRow
 
 AGENT_DIR_OPTION = "--agent-dir"
 SECRET_OPTION = "--api-key"

@@ -14,7 +14,7 @@ from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.pi.conversation import last_words
 from pi_dogged.infra.process.running_logs import running_logs
 from pi_dogged.projections.attention import actions
-from pi_dogged.projections.session_row import SessionRow
+from pi_dogged.projections.summary import SessionRow
 from pi_dogged.projections.tree import stretches
 from pi_dogged.report.diff_view import goal_diffs
 from pi_dogged.report.page import report_context

@@ -11,11 +11,10 @@ from pi_dogged.infra.batches.finding import is_coordinated, load_batch
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.file_watch import Watch
-from pi_dogged.infra.journal.index import Index
-from pi_dogged.infra.journal.kept_rows import KeptRows
+from pi_dogged.infra.journal.index import Index, KeptRows
 from pi_dogged.infra.journal.liveness import pi_at_work
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.steering.live_loops import live_loop
+from pi_dogged.infra.steering.sending import live_loop
 from pi_dogged.infra.team.access import find_team
 
 _POLL_S = 1

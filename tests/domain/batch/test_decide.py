@@ -2,8 +2,7 @@ import pytest
 
 from pi_dogged.domain.batch.results import given_up_loop
 from pi_dogged.domain.events import batch as b
-from pi_dogged.projections.batch_advice import next_line
-from pi_dogged.projections.batch_outcome import batch_outcome, exit_code
+from pi_dogged.projections.batch_outcome import batch_outcome, exit_code, next_line
 from rig.batch_sim import BatchSim
 
 THREE = "- Goal a\n- Goal b\n- Goal c\n"

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pi_dogged.domain.check_output.blocks import BLOCK_BYTES
-from pi_dogged.domain.check_output.reader import OutputReader
+from pi_dogged.domain.check_output.reader import BLOCK_BYTES, OutputReader
 from pi_dogged.domain.sanitize.plain import plain
 
 CUT = re.compile(r"\[… ([\d,]+) lines? cut …\]")

@@ -1,8 +1,7 @@
 import shutil
 
 from pi_dogged.domain.events import facts as f
-from pi_dogged.infra.journal.index import Index
-from pi_dogged.infra.journal.kept_rows import KeptRows
+from pi_dogged.infra.journal.index import Index, KeptRows
 from pi_dogged.infra.journal.store import Journal
 from rig.machine import START, Machine, opening, turns
 

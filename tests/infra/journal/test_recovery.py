@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pi_dogged.domain.events.facts import TurnEnded
-from pi_dogged.infra.journal.follower import RunFollower
+from pi_dogged.infra.journal.following import RunFollower
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
 from rig.machine import opening, turns

@@ -15,9 +15,8 @@ from pi_dogged.cli.options import json_option, moment, team_option
 from pi_dogged.cli.output import BadInput, coloured, emit, local_time
 from pi_dogged.domain.events.base import Record
 from pi_dogged.infra.journal.codec import EVENT_TYPES
+from pi_dogged.infra.journal.following import NewEvents, Scope
 from pi_dogged.infra.journal.index import Index
-from pi_dogged.infra.journal.new_events import NewEvents
-from pi_dogged.infra.journal.scope import Scope
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.projections import story
 from pi_dogged.projections.batch_story import BatchStory

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from pi_dogged.cli.options import duration, json_option
+from pi_dogged.cli.run_flags import LATEST
 from pi_dogged.cli.run_options import PassingOn, RunFlags, run_options
-from pi_dogged.cli.run_session import LATEST
 
 
 @click.command("batch", cls=PassingOn)

@@ -18,7 +18,7 @@ from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.journal.liveness import is_abandoned
 from pi_dogged.projections.goals import earlier_goals, goals
 from pi_dogged.projections.outcome import outcome
-from pi_dogged.projections.session_row import SessionRow
+from pi_dogged.projections.summary import SessionRow
 from pi_dogged.projections.tree import Stretch, stretches
 
 

@@ -13,7 +13,7 @@ from pi_dogged.domain.batch.state import Batch
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import write_atomically
 from pi_dogged.infra.journal.index import Index
-from pi_dogged.projections.session_row import SessionRow
+from pi_dogged.projections.summary import SessionRow
 
 
 @click.command("report")

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from pi_dogged.cli import run_flags, run_session
+from pi_dogged.cli import run_flags
 from pi_dogged.cli.journal_access import complete_session
 from pi_dogged.cli.options import json_option, load_settings, message
 from pi_dogged.cli.output import BadInput
@@ -33,7 +33,7 @@ from pi_dogged.runner.signals import stop_on_signals
 @click.option(
     "--resume",
     is_flag=False,
-    flag_value=run_session.LATEST,
+    flag_value=run_flags.LATEST,
     metavar="[SESSION]",
     help="Carry on, with the same flags.",
     shell_complete=complete_session,
@@ -57,7 +57,7 @@ def command(
     elif resume is None:
         plan = with_found_checks(plan, home, settings)
     with Journal(home.journal) as journal:
-        before, plan = run_session.choose(home, journal, resume, plan, flags.stall)
+        before, plan = run_flags.choose(home, journal, resume, plan, flags.stall)
         run_flags.utf8(plan.cwd, "The folder's name")
         if worktree and not plan.seed:
             raise BadInput(f"Session {before.session} works in {plan.cwd}, and cannot move to a worktree.")

@@ -13,8 +13,7 @@ from pi_dogged.domain.text.units import dollars, shorten
 from pi_dogged.infra.journal.index import SessionFilter
 from pi_dogged.infra.journal.liveness import is_abandoned
 from pi_dogged.projections.outcome import iso
-from pi_dogged.projections.session_row import SessionRow
-from pi_dogged.projections.summary import as_of
+from pi_dogged.projections.summary import SessionRow, as_of
 
 _SCREENFUL = 30
 _SHORTEST_ID = 13  # Pi's ids start with the time, so fewer characters would not tell two apart.
