@@ -138,6 +138,8 @@ def _gauntlet(event: Event) -> str | None:
             return f"No longer protected: {event.glob}"
         case f.CheckFinished(result=result) | d.CheckReused(result=result):
             return _result_line(result)
+        case d.FilesChangedMeanwhile():
+            return f"The pass does not stand, since these files changed meanwhile: {listing(event.paths)}"
         case d.FlakeFound():
             return f"{event.name} is flaky: it both passed and failed on the same files"
         case f.FilesPinned(problem=None):

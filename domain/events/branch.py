@@ -97,8 +97,10 @@ class StartingFiles(Struct, frozen=True):
     """The files as a goal found them. Each is None where it could not be taken."""
 
     tree: str | None
-    tests: str | None
+    tests: str | None = None  # A pin of the test files, from before their changes were read from `tree`.
     other_files: str | None = None  # See `FilesInspected`.
+    newest: int = 0
+    problem: str = ""  # Why there is no tree.
 
 
 class SavedFiles(Struct, frozen=True):
@@ -150,6 +152,8 @@ class Goal(Struct, frozen=True):
     follows_another: bool = False
     default_review: ReviewMode = "doubts"  # That of the release which began it.
     question: str = ""  # The model's, until it is answered.
+    written_by_baseline: tuple[str, ...] = ()
+    written_by_checks: tuple[str, ...] = ()  # In their last run.
 
     @property
     def undelivered(self) -> tuple[Message, ...]:

@@ -184,6 +184,13 @@ class FlakeFound(Decision, frozen=True, tag="flake.found"):
     name: str
 
 
+class FilesChangedMeanwhile(Decision, frozen=True, tag="files.changed_meanwhile"):
+    """Somebody wrote them during or after checks that passed, so that pass does not stand."""
+
+    paths: tuple[str, ...]
+    runs_again: bool
+
+
 class BackgroundWaitStarted(Decision, frozen=True, tag="background.wait_started"):
     jobs: tuple[BackgroundJob, ...]
     until: float

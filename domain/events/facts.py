@@ -287,6 +287,17 @@ class FilesPinned(Fact, frozen=True, tag="files.pinned"):
     counts: dict[str, int] = {}  # How many files each glob holds.
 
 
+class Writes(Struct, frozen=True, omit_defaults=True):
+    """The first of the files that were written since an earlier look."""
+
+    changes: tuple[Change, ...] = ()
+    touched: tuple[str, ...] = ()  # They hold what they did before.
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (*(change.path for change in self.changes), *self.touched)
+
+
 class FilesInspected(Fact, frozen=True, tag="files.inspected"):
     tree: str | None = None
     inputs: dict[str, str] = {}  # By check.
@@ -296,6 +307,8 @@ class FilesInspected(Fact, frozen=True, tag="files.inspected"):
     problem: str | None = None  # Why protected files could not be compared.
     other_files: str | None = ""  # A digest of those that `tree` does not hold. None: too many to look at.
     background: tuple[BackgroundJob, ...] = ()  # Looked for only when the model seems to be waiting.
+    newest: int = 0  # The latest ctime among the files.
+    writes: Writes = Writes()
 
 
 class BackgroundChanged(Fact, frozen=True, tag="background.changed"):
@@ -313,6 +326,8 @@ class OriginalsRecorded(Fact, frozen=True, tag="originals.recorded"):
     problem: str | None = None
     inherited: Inherited | None = None
     wrote_files: bool = False  # The baseline did.
+    written: tuple[str, ...] = ()  # By the baseline.
+    note: str = ""
 
 
 class BaselineCheckFinished(Fact, frozen=True, tag="baseline.check_finished"):
@@ -333,7 +348,7 @@ class OriginalsRunFinished(Fact, frozen=True, tag="originals.run_finished"):
 
 
 class FilesPutBack(Fact, frozen=True, tag="originals.put_back"):
-    """A run with the originals was cut short, or undid more than its own swap."""
+    """An earlier release had been killed with the original tests swapped into the folder."""
 
     notice: str
 
@@ -392,6 +407,7 @@ class RestorePreviewed(Fact, frozen=True, tag="restore.previewed"):
     edited: tuple[str, ...] = ()  # After the loop ended, and about to be replaced or deleted.
     dry_run: bool = False
     problem: str | None = None
+    left_out: tuple[str, ...] = ()  # They stay, since one of their two versions could not be saved.
 
 
 class FilesRestored(Fact, frozen=True, tag="files.restored"):
@@ -403,6 +419,7 @@ class FilesRestored(Fact, frozen=True, tag="files.restored"):
     changes: tuple[Change, ...] = ()
     edited: tuple[str, ...] = ()
     step: RestoreStep = "restore"
+    left_out: tuple[str, ...] = ()
 
 
 class CheckpointLookedUp(Fact, frozen=True, tag="checkpoint.looked_up"):

@@ -5,10 +5,10 @@ So a cancelled gauntlet kills its checks, and a replaced feeder takes up whateve
 
 from msgspec import Struct
 
-from pi_dogged.domain.events.branch import Check, Checkpoint, Goal
+from pi_dogged.domain.events.branch import Check, Checkpoint
 from pi_dogged.domain.events.decisions import RestoreStarted
 from pi_dogged.domain.events.facts import Recording
-from pi_dogged.domain.rules import background, baseline, evidence
+from pi_dogged.domain.rules import background, baseline, changed_files, evidence
 from pi_dogged.domain.state.agent import Idle, Stopped
 from pi_dogged.domain.state.evidence import Gathering
 from pi_dogged.domain.state.gauntlet import GauntletRun
@@ -30,13 +30,14 @@ class Inspect(Struct, frozen=True):
     snapshot: bool
     pins: tuple[tuple[str, str], ...]
     inputs: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    tests: str | None = None
+    start: str | None = None  # The tree since which changes to tests are to be listed.
     background: bool = False  # Look for the model's background jobs too.
-    other_files: bool = False
+    since: tuple[str, int] | None = None  # The tree and the newest ctime of the look since which to list writes.
+    is_final: bool = False
 
     @property
     def is_empty(self) -> bool:
-        return not (self.snapshot or self.pins or self.inputs or self.tests or self.other_files or self.background)
+        return not (self.snapshot or self.pins or self.inputs or self.background)
 
 
 class ReadTests(Struct, frozen=True):
@@ -123,7 +124,10 @@ def jobs(state: State) -> list[Job]:
         due = baseline.remaining(state, baseline_run)[: None if state.settings.parallel else 1]
         found += (RunBaseline(_run_check(state, check, 0)) for check in due)
     if run := state.active_gauntlet:
-        found += _checks(state, run) or _background(state, run) or (_evidence if run.after else _inspection)(state, run)
+        needs_look = not run.after or changed_files.needs_final_look(run)
+        found += (
+            _checks(state, run) or _background(state, run) or (_inspection if needs_look else _evidence)(state, run)
+        )
     return found
 
 
@@ -193,7 +197,7 @@ def _background(state: State, run: GauntletRun) -> list[Job]:
         return []
     groups = frozenset(job.group for job in run.waiting.jobs)
     tree, others = run.after.tree, run.after.other_files
-    files = Inspect(run.number, False, True, state.open_goal.id, tree is not None, (), other_files=others is not None)
+    files = Inspect(run.number, False, True, state.open_goal.id, tree is not None, ())
     return [AwaitBackground(run.number, groups, background.look_every_s(run), files, (tree, others))]
 
 
@@ -201,27 +205,19 @@ def _inspection(state: State, run: GauntletRun) -> list[Job]:
     if run.judged and state.unpinned:
         return []
     goal, closing = state.open_goal, run.before is not None
-    starting_files = goal.starting_files if goal else None
-    passing = closing and run.judged and run.all_pass
+    start, last = goal.starting_files if goal else None, run.after or run.before
     return [
         Inspect(
             run.number,
             run.judged,
             closing,
             store=goal.id if goal else state.session,
-            snapshot=(not starting_files or starting_files.tree is not None) and (run.judged or not closing),
+            snapshot=bool(goal) and not (start and start.problem) and (run.judged or not closing),
             pins=tuple(goal.pins.items()) if goal else (),
             inputs=() if closing else tuple((c.name, c.inputs) for c in state.branch.checks if c.inputs),
-            tests=starting_files.tests if starting_files and passing else None,
-            other_files=(run.judged and run.other_files is not None) if closing else _tracks_other_files(goal),
+            start=start.tree if start and closing and run.judged and run.all_pass else None,
             background=closing and background.may_be_waiting(state, run),
+            since=(last.tree, last.newest) if last and last.tree else None,
+            is_final=run.after is not None,
         )
     ]
-
-
-def _tracks_other_files(goal: Goal | None) -> bool:
-    """With no checkpoints, the files need no look until the model first calls a tool."""
-    if not goal:
-        return False
-    has_checkpoints = goal.starting_files and goal.starting_files.tree
-    return bool(has_checkpoints or goal.tool_called or any(last.other_files for last in goal.verdicts[-1:]))

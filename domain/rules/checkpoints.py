@@ -18,10 +18,14 @@ def trees(goal: Goal) -> dict[int, str]:
 
 def tree(goal: Goal, number: int) -> str:
     if not (known := trees(goal)):
-        raise NoCheckpointError("This goal has no checkpoints: they need a git work tree.")
+        raise NoCheckpointError(f"This goal has no checkpoints: {why_none(goal)}.")
     if number not in known:
         raise NoCheckpointError(f"There is no checkpoint {number}. There are: {listing(list(map(str, known)), 30)}.")
     return known[number]
+
+
+def why_none(goal: Goal) -> str:
+    return (goal.starting_files and goal.starting_files.problem) or "none was taken when it began"
 
 
 def final_tree(goal: Goal) -> str | None:

@@ -26,7 +26,7 @@ _FOR_SMALL_MODELS = "Set reviewModel to a more capable model, or review=doubts t
 
 def is_due(state: State, run: GauntletRun) -> bool:
     """For a run whose checks are over: it cannot finish yet."""
-    could_pass = run.judged and run.after and run.all_pass and not run.tampered
+    could_pass = run.judged and run.after and run.all_pass and not run.tampered and not run.changed
     is_sound = not any(found.problem for found in run.inspections)
     return bool(state.live_goal and state.evidence and could_pass and is_sound and not run.assessment)
 

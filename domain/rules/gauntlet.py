@@ -3,8 +3,8 @@
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision, Fact
-from pi_dogged.domain.events.branch import Check
-from pi_dogged.domain.rules import background, evidence
+from pi_dogged.domain.events.branch import Check, Result
+from pi_dogged.domain.rules import background, changed_files, evidence
 from pi_dogged.domain.rules.cancel import cancel_checks
 from pi_dogged.domain.rules.goal import is_prepared
 from pi_dogged.domain.state.gauntlet import GauntletRun
@@ -34,7 +34,9 @@ def advance(state: State) -> list[Decision]:
         return []
     if (step := background.next_step(state, run)) or run.waiting:
         return [step] if step else []
-    if evidence.is_due(state, run):
+    if steps := changed_files.next_steps(state, run):
+        return steps
+    if evidence.is_due(state, run) or changed_files.needs_final_look(run):
         return []
     results = [run.results[check.name] for check in state.branch.checks]
     passing = tuple(result.name for result in results if result.passed)
@@ -50,6 +52,12 @@ def needs_verdict(state: State) -> bool:
     return is_prepared(state) and not state.awaits_baseline and ended_well and not another_run_follows
 
 
+def needs_retry(result: Result, attempts: int, retries: int) -> bool:
+    """One that could not start, or was cancelled, would do no better."""
+    has_ended = result.exit_code is not None or result.timed_out
+    return not result.passed and has_ended and attempts <= retries
+
+
 def _next_check(state: State, run: GauntletRun) -> Decision | None:
     if run.running and not state.settings.parallel:
         return None
@@ -58,7 +66,7 @@ def _next_check(state: State, run: GauntletRun) -> Decision | None:
         result, attempts = run.results.get(check.name), run.attempts.get(check.name, 0)
         if result is None:
             return _reuse(state, run, check) or d.CheckStarted(check.name)
-        if not result.passed and not result.problem and attempts <= check.retries:
+        if needs_retry(result, attempts, check.retries):
             return d.CheckStarted(check.name, attempts + 1)
     # A goal never passes on a cached result.
     if run.judged and run.all_pass:

@@ -1,6 +1,5 @@
 """What a finished gauntlet run means for the goal: a pass, an ending, or a report."""
 
-import re
 from typing import Literal
 
 from pi_dogged.domain.events import decisions as d
@@ -11,6 +10,7 @@ from pi_dogged.domain.rules.gauntlet import needs_verdict
 from pi_dogged.domain.state.agent import Stopped, TurnOver
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.checks import telling_line
 from pi_dogged.domain.text.evidence import evidence_line
 from pi_dogged.domain.text.units import count, listing, shorten
 
@@ -34,6 +34,8 @@ def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> De
     settings = state.settings
     problems = [f"{r.name} cannot be run: {r.problem}" for r in run.results.values() if r.problem]
     problems += [found.problem for found in run.inspections if found.problem]
+    if run.changed:
+        problems.append(f"the checks passed, but these files keep changing under them: {listing(run.changed)}")
     if problems:
         return d.GoalEnded("blocked", problems[0])
     if not verdict.failing and not verdict.tampered and not verdict.rejected:
@@ -92,7 +94,7 @@ def _verdict(state: State, goal: Goal, run: GauntletRun) -> Verdict:
         passing=tuple(result.name for result in results if result.passed),
         failing=failing,
         tampered=tampered,
-        cause=next((_error_line(result.excerpt) for result in results if not result.passed), ""),
+        cause=next((telling_line(result.excerpt) for result in results if not result.passed), ""),
         idle_reports=idle_reports,
         other_files=run.other_files,
         other_files_after=run.after.other_files if run.after else None,
@@ -106,8 +108,3 @@ def _cut_short(state: State) -> Literal["length", "repeats"] | None:
     if state.runaway.interrupted:
         return "repeats"
     return "length" if isinstance(state.agent.turn, TurnOver) and state.agent.turn.cut_off else None
-
-
-def _error_line(excerpt: str) -> str:
-    lines = excerpt.strip().splitlines() or [""]
-    return shorten(next((line for line in lines if re.search(r"(?i)error\b|assert", line)), lines[-1]), 200)

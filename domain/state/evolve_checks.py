@@ -47,6 +47,8 @@ def _approved(checks: tuple[Check, ...]) -> tuple[Check, ...]:
 def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
     if isinstance(event, d.GauntletStarted):
         started, before = GauntletRun(state.gauntlet_runs + 1, event.judged), state.gauntlet
+        if before and before.changed and not before.finished:
+            return replace(started, changed_before=before.changed_before + 1)
         return (
             replace(started, earlier_wait=before.waiting, reruns=before.reruns + 1)
             if before and before.waiting
@@ -55,6 +57,10 @@ def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
     if not (run := state.gauntlet):
         return None
     match event:
+        case f.FilesInspected() if run.before and run.after:
+            return replace(run, final=event)
+        case d.FilesChangedMeanwhile():
+            return replace(run, changed=event.paths)
         case f.FilesInspected():
             return replace(run, after=event) if run.before else replace(run, before=event)
         case d.CheckStarted(name=name):
@@ -90,7 +96,7 @@ def _reopened(run: GauntletRun) -> GauntletRun | None:
     return (
         None
         if run.finished and not run.judged
-        else replace(run, finished=False, after=None, waiting=None, evidence=None)
+        else replace(run, finished=False, after=None, final=None, changed=(), waiting=None, evidence=None)
     )
 
 

@@ -33,11 +33,14 @@ def evolve_goal(state: State, event: Event) -> Goal | None:
         return None
     if goal.evidence and (evolved := evolve_evidence(goal.evidence, event)) is not goal.evidence:
         goal = replace(goal, evidence=evolved)
-        if isinstance(event, f.OriginalsRecorded) and event.when == "baseline" and event.wrote_files:
-            return replace(goal, starting_files=None, pins={})  # What it wrote is not the model's work.
+        if isinstance(event, f.OriginalsRecorded) and event.when == "baseline":
+            goal = replace(goal, written_by_baseline=event.written)
+            return replace(goal, starting_files=None, pins={}) if event.wrote_files else goal  # Not the model's work.
     if isinstance(event, f.Spending) and _is_the_goals(state, event):
         return replace(goal, tokens=goal.tokens + event.tokens, cost=round(goal.cost + event.cost, 9))
     run = state.gauntlet if state.open_goal else None
+    if isinstance(event, d.GauntletFinished | d.FilesChangedMeanwhile) and run and run.after:
+        goal = replace(goal, written_by_checks=run.after.writes.paths)
     match event:
         case f.ToolStarted():
             return replace(goal, tool_called=True)

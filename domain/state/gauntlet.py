@@ -15,6 +15,9 @@ class GauntletRun(Struct, frozen=True):
     judged: bool  # False for a run on request, which has no say in the loop.
     before: FilesInspected | None = None
     after: FilesInspected | None = None
+    final: FilesInspected | None = None  # Once the evidence is assessed.
+    changed: tuple[str, ...] = ()  # By somebody, so that the run is no pass.
+    changed_before: int = 0  # How many runs in a row have ended so.
     running: dict[str, float] = {}  # Since when.
     attempts: dict[str, int] = {}
     results: dict[str, Result] = {}
@@ -35,7 +38,7 @@ class GauntletRun(Struct, frozen=True):
 
     @property
     def inspections(self) -> tuple[FilesInspected, ...]:
-        return tuple(found for found in (self.before, self.after) if found)
+        return tuple(found for found in (self.before, self.after, self.final) if found)
 
     @property
     def tree(self) -> str | None:

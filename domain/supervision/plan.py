@@ -41,11 +41,11 @@ def resumed(earlier: Plan, given: Plan, stall_s: float | None, state: State) -> 
         protect = tuple(dict.fromkeys(earlier.protect + given.protect))
         given = replace(given, goal=given.goal or earlier.goal, checks=given.checks or earlier.checks, protect=protect)
         given = replace(given, editable=tuple(dict.fromkeys(earlier.editable + given.editable)))
-    to_start = given.goal
+    to_start, has_no_files = given.goal, earlier.project and goal and not (goal.verdicts and goal.verdicts[-1].tree)
     if goal and goal.status != "passed" and goal.text == given.goal:
         to_start = None
-    elif goal and goal.status == "passed" and (given.checks or given.protect or not is_proven(state)):
-        to_start = given.goal or goal.text  # The old pass says nothing of these.
+    elif goal and goal.status == "passed" and (given.checks or given.protect or has_no_files or not is_proven(state)):
+        to_start = given.goal or goal.text  # The old pass says nothing of these, or left nothing to commit.
     return replace(
         given,
         goal=to_start,

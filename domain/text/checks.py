@@ -1,12 +1,13 @@
 """Checks and their results, for any reader."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.shell.commands import hiding_stage
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.units import count, duration, listing
+from pi_dogged.domain.text.units import count, duration, listing, shorten
 
 NOT_FOUND, NOT_EXECUTABLE, _SIGNALLED = 127, 126, 128
 
@@ -31,6 +32,11 @@ def exit_text(result: Result) -> str:
     if result.pipeline_note:
         note = f"but {result.pipeline_note}"
     return f"exit {result.exit_code}, {note}" if note else f"exit {result.exit_code}"
+
+
+def telling_line(excerpt: str) -> str:
+    lines = excerpt.strip().splitlines() or [""]
+    return shorten(next((line for line in lines if re.search(r"(?i)error\b|assert", line)), lines[-1]), 200)
 
 
 def is_flaky(state: State, name: str) -> bool:

@@ -14,7 +14,7 @@ from pi_dogged.domain.text import restores
 from pi_dogged.domain.text.checks import changed_files, check_lines, glob_counts, pipeline_warnings
 from pi_dogged.domain.text.next_steps import question_lines
 from pi_dogged.domain.text.status import background_line, wait_line
-from pi_dogged.domain.text.units import count, shorten
+from pi_dogged.domain.text.units import count, listing, shorten
 from pi_dogged.domain.text.warnings import warnings_of
 
 Level = Literal["info", "warning", "error"]
@@ -67,6 +67,8 @@ def _news(event: Event, state: State) -> str | None:
             return glob_counts(event.counts)
         case f.FilesInspected():
             return "\n".join(event.notes)
+        case d.FilesChangedMeanwhile(runs_again=True):
+            return f"The checks run again, since these files changed meanwhile: {listing(event.paths)}."
         case d.WorkInterrupted():
             return f"Interrupted the model: {event.what}."
         case d.BackgroundWaitStarted() if state.gauntlet and not state.gauntlet.reruns:

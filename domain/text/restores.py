@@ -8,6 +8,8 @@ from pi_dogged.domain.text.units import count, listing
 
 Outcome = f.RestorePreviewed | f.FilesRestored
 
+_UNSAVED = "they were too large, too many or unreadable for a checkpoint"
+
 
 def label(goal: Goal, checkpoint: int, goal_number: int | None) -> str:
     """The gauntlet run that ends a loop leads to no report, so its checkpoint is no iteration's."""
@@ -47,7 +49,13 @@ def warnings(outcome: Outcome) -> list[str]:
         told.append(f"Edited after the loop ended: {listing(outcome.edited, 30)}. {fate}.")
     if isinstance(outcome, f.FilesRestored) and outcome.blocked:
         told.append(f"Left as they are, since git ignores them now or they are in the way: {listing(outcome.blocked)}")
+    if outcome.left_out:
+        told.append(f"Left as they are, since {_UNSAVED}: {listing(outcome.left_out)}")
     return told
+
+
+def not_saved(paths: Sequence[str]) -> str:
+    return f"Left out, since {_UNSAVED}: {listing(paths)}." if paths else ""
 
 
 def question(preview: f.RestorePreviewed) -> str:

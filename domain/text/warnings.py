@@ -18,6 +18,8 @@ def warnings_of(event: Event) -> list[str]:
             return empty_glob_warnings(glob for glob, files in event.counts.items() if not files)
         case f.OriginalsRecorded(when="start", problem=str(problem)):
             return [f"Edits to tests will not be seen, as the starting files could not be recorded: {problem}."]
+        case f.OriginalsRecorded() if event.note:
+            return [event.note]
         case f.OriginalsRecorded(inherited=Inherited(rejection=rejection)):
             return [f"These files were rejected under the last goal, and that doubt stays: {rejection.reason}"]
         case f.BaselineCheckFinished(result=result) if result.exit_code in (None, NOT_FOUND, NOT_EXECUTABLE):

@@ -8,15 +8,14 @@ from pathlib import Path
 from pi_dogged.domain.events.batch import PROTOCOL
 from pi_dogged.domain.text.remotes import remote_key, without_credentials
 from pi_dogged.domain.text.units import count
-from pi_dogged.infra.branches.commits import commit_tree
-from pi_dogged.infra.branches.repositories import git_in
-from pi_dogged.infra.branches.targets import remote_url
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.doctor import Diagnosis
-from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.errors import DoggedError, FilesError
+from pi_dogged.infra.git.repositories import git_in
+from pi_dogged.infra.git.targets import remote_url
 from pi_dogged.infra.team.access import find_team
 from pi_dogged.infra.team.errors import VARIABLE
-from pi_dogged.infra.worktree.errors import WorkTreeError
+from pi_dogged.infra.worktrees.commits import commit_tree
 
 
 def diagnose_worker(home: Home, remotes: Sequence[str]) -> Iterator[Diagnosis]:
@@ -59,7 +58,7 @@ def _remote(url: str) -> Diagnosis:
             git.run("init", "--quiet", "--bare")
             commit = commit_tree(Path(scratch), git.run("mktree").strip(), (), "A trial")
             git.run("push", "--quiet", "--dry-run", "--", url, f"{commit}:refs/dogged/trial")
-        except WorkTreeError as error:
+        except FilesError as error:
             problem = without_credentials(f"{url} takes no push: {error}")
             return Diagnosis("Remote", problem, "Give this user a key that can fetch and push, with no prompt.")
     return Diagnosis("Remote", f"{without_credentials(url)} can be pushed to")

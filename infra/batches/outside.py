@@ -2,8 +2,8 @@
 
 from pi_dogged.domain.batch.results import given_up_loop
 from pi_dogged.domain.batch.state import Batch
-from pi_dogged.infra.branches import worktrees
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.worktrees import worktrees
 
 
 def passed_outside(home: Home, batch: Batch) -> tuple[int, ...]:

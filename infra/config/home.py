@@ -8,7 +8,20 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-_OURS = ("journal", "logs", "checkpoints", "runs", "python", "team", "sync", "locks", "worktrees", "batches", "clones")
+_OURS = (
+    "journal",
+    "logs",
+    "checkpoints",
+    "runs",
+    "python",
+    "team",
+    "sync",
+    "locks",
+    "worktrees",
+    "batches",
+    "clones",
+    "copies",
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,15 @@ class Home:
     @property
     def checkpoints(self) -> Path:
         return self.root / "checkpoints"
+
+    @property
+    def contents(self) -> Path:
+        """What all goals share. No goal's name has a dot."""
+        return self.checkpoints / "all.contents"
+
+    @property
+    def copies(self) -> Path:
+        return self.root / "copies"
 
     @property
     def sync_complaints(self) -> Path:

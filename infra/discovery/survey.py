@@ -11,8 +11,8 @@ from pi_dogged.domain.ecosystems.ecosystem import Project
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import load_seed
 from pi_dogged.infra.ecosystems.on_disk import files_in
-from pi_dogged.infra.worktree.errors import WorkTreeError
-from pi_dogged.infra.worktree.git import Git
+from pi_dogged.infra.errors import FilesError
+from pi_dogged.infra.git.command import Git
 
 _IMPORTABLE = "import importlib.util, sys; print(*filter(importlib.util.find_spec, sys.argv[1:]))"
 
@@ -30,7 +30,7 @@ def find_unless_seeded(cwd: Path, home: Home) -> Discovery:
 
 def ignored_env_files(cwd: Path) -> list[str]:
     """A fresh checkout would lack them."""
-    with suppress(WorkTreeError):  # As outside git.
+    with suppress(FilesError):  # As outside git.
         return sorted(Git(cwd).ignored(path.name for path in (cwd / ".env", *cwd.glob(".env.*")) if path.is_file()))
     return []
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pi_dogged.domain.ecosystems import DEPENDENCY_FOLDERS, OUTPUT_FOLDERS
 from pi_dogged.domain.files.versions import Version
-from pi_dogged.infra.worktree.disk import open_regular
+from pi_dogged.infra.files.disk import open_regular
 
 _DEEPEST, _MOST_FILES, _MOST_BYTES = 4, 30_000, 1024 * 1024
 

@@ -1,1 +1,1 @@
-"""The files that a goal began with: recording them, comparing with them, and running with them."""
+"""The files that a goal began with: recording them, comparing with them, and running the checks with them."""

@@ -1,4 +1,4 @@
-"""The files that were last rejected in each folder, so that a new goal on them does not start clean."""
+"""The files that were last rejected in each folder."""
 
 from contextlib import suppress
 from hashlib import sha256
@@ -7,35 +7,47 @@ from pathlib import Path
 import msgspec
 
 from pi_dogged.domain.events.evidence import Inherited
-from pi_dogged.domain.state.model import State
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import write_atomically
-from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.originals import api as originals
+from pi_dogged.infra.errors import FilesError, failures_explained
+from pi_dogged.infra.originals.edits import digest
+from pi_dogged.infra.originals.records import open_originals
 
 
-def remember(home: Home, state: State) -> None:
-    goal, path = state.branch.goal, _path(home, Path(state.host.cwd))
-    if not (goal and (evidence := goal.evidence) and evidence.assessment and evidence.originals):
-        return
-    with suppress(OSError):
-        if evidence.assessment.rejection:
-            own = [Inherited(rejection, goal.id, evidence.originals) for rejection in evidence.rejections]
-            write_atomically(path, msgspec.json.encode([*filter(None, [evidence.inherited]), *own]).decode())
-        elif evidence.assessment.review:
-            path.unlink(missing_ok=True)
+@failures_explained()
+def remember(home: Home, cwd: Path, rejections: list[Inherited]) -> None:
+    if rejections:
+        write_atomically(_path(home, cwd), msgspec.json.encode(rejections).decode())
+    else:
+        _path(home, cwd).unlink(missing_ok=True)
 
 
 def inherited(home: Home, cwd: Path) -> Inherited | None:
     """The rejection of the very files that are there now."""
-    with suppress(OSError, msgspec.MsgspecError):
-        known = msgspec.json.decode(_path(home, cwd).read_bytes(), type=list[Inherited])
-        for store, base in dict.fromkeys((each.store, each.originals) for each in known):
-            with suppress(DoggedError):  # That goal's store was pruned.
-                files = originals.find_edits(cwd, home, home.store(store), base, (), (), ()).files
-                if found := next((e for e in known if (e.store, e.rejection.files) == (store, files)), None):
-                    return found
+    known = _read(_path(home, cwd))
+    for store, base in dict.fromkeys((each.store, each.originals) for each in known):
+        with open_originals(cwd, home, store, base) as originals:
+            files = digest(originals)
+        if found := next((each for each in known if (each.store, each.rejection.files) == (store, files)), None):
+            return found
     return None
+
+
+def goals_named(home: Home) -> set[str]:
+    """Those whose originals are needed to recognise rejected files."""
+    found = set[str]()
+    for path in (home.root / "runs").glob("rejected-*.json"):
+        with suppress(FilesError):  # The next goal in that folder says so.
+            found.update(each.store for each in _read(path))
+    return found
+
+
+@failures_explained()
+def _read(path: Path) -> list[Inherited]:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=list[Inherited]) if path.exists() else []
+    except msgspec.MsgspecError as error:
+        raise FilesError(f"{path} is damaged ({error})") from error
 
 
 def _path(home: Home, cwd: Path) -> Path:

@@ -1,5 +1,6 @@
 """One run of one check: its verdict, its excerpt and its log."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -25,6 +26,7 @@ def run_check(
     reaper: Reaper,
     cancellation: Cancellation,
     store: Path | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> Result:
     """`store` is where the results of its tests are kept, if the job asks for them."""
     reader, log, tests = OutputReader(), CappedLog(log_path), None
@@ -44,6 +46,7 @@ def run_check(
             end = run_shell(
                 (tests.prelude if tests else "") + stages.prelude + job.command,
                 cwd=cwd,
+                environment=environment,
                 timeout_s=timeout_ms / 1000,
                 output=take,
                 reaper=reaper,

@@ -4,13 +4,12 @@ Each of them carries a mark in its environment. A shell of its own session holds
 when that closes, for whatever reason, it sweeps up. Until then it costs no Python process.
 """
 
-import json
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 MARK_PREFIX = "DOGGED_MARK_"
 _WAIT_THEN_SWEEP = 'trap "" HUP INT TERM; groups=$(cat); case $groups in *swept) ;; *) echo "$groups" | "$@" ;; esac'
@@ -63,17 +62,6 @@ class Reaper:
     def forget(self, group: int) -> None:
         self._groups.discard(group)
         self._send(str(-group))
-
-    @contextmanager
-    def if_killed(self, command: Sequence[str]) -> Iterator[None]:
-        """Should we die within the block, this command is run after the sweep."""
-        self.start()
-        word = json.dumps(command).encode().hex()  # It passes through a shell.
-        self._send(f"run:{word}")
-        try:
-            yield
-        finally:
-            self._send(f"drop:{word}")
 
     def sweep(self, group: int, mark: str, grace_s: float) -> None:
         self._sweep([group], mark, grace_s)

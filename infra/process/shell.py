@@ -8,7 +8,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,15 +64,16 @@ def run_shell(
     reaper: Reaper,
     cancellation: Cancellation,
     stdin: IO[bytes] | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> Exit:
     """Raises OSError if the shell cannot be started."""
-    mark = str(next(_numbers))
+    mark, environment = str(next(_numbers)), environment or os.environ
     reaper.start()
     with _gate(cancellation) as gate:
         process = subprocess.Popen(
             ["bash", "-lc", f"read -ru {gate} _ || exit; exec {gate}<&-; {_RESTORE_PATH}{command}"],
             cwd=cwd,
-            env={**os.environ, "DOGGED_PATH": os.environ.get("PATH", os.defpath), reaper.variable: mark},
+            env={**environment, "DOGGED_PATH": environment.get("PATH", os.defpath), reaper.variable: mark},
             stdin=stdin or subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,  # One pipe keeps the two in order.

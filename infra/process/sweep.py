@@ -3,10 +3,8 @@
 Run as a module, this is the reaper's last act: see `reaper.py`.
 """
 
-import json
 import os
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Collection
@@ -75,13 +73,6 @@ def _await_end(processes: Collection[psutil.Process], seconds: float) -> None:
 
 if __name__ == "__main__":
     live: set[int] = set()
-    commands: set[str] = set()
-    for word in sys.stdin.read().split():
-        verb, _, command = word.partition(":")
-        if command:
-            (commands.add if verb == "run" else commands.discard)(command)
-        else:
-            (live.add if int(word) > 0 else live.discard)(abs(int(word)))
+    for group in map(int, sys.stdin.read().split()):
+        (live.add if group > 0 else live.discard)(abs(group))
     sweep(live, sys.argv[1], None, float(sys.argv[2]))
-    for command in commands:
-        subprocess.run(json.loads(bytes.fromhex(command)), check=False)

@@ -5,15 +5,13 @@ from pathlib import Path
 
 from pi_dogged.domain.test_results.reports import read_junit
 from pi_dogged.domain.test_results.results import Results, UnreadableError
-from pi_dogged.infra.worktree.budget import Budget
-from pi_dogged.infra.worktree.disk import open_regular
-from pi_dogged.infra.worktree.errors import WorkTreeError
-from pi_dogged.infra.worktree.globs import select
-from pi_dogged.infra.worktree.ignores import IgnoreRules
-from pi_dogged.infra.worktree.walk import Walk
+from pi_dogged.infra.errors import FilesError
+from pi_dogged.infra.files import pins
+from pi_dogged.infra.files.disk import open_regular
+from pi_dogged.infra.files.globs import select
+from pi_dogged.infra.files.walk import Walker
 
 MOST_MEGABYTES = 64
-_SEARCH_S = 30
 _CHUNK = 1024 * 1024
 
 Stamps = dict[str, tuple[int, int, int]]
@@ -22,9 +20,9 @@ Stamps = dict[str, tuple[int, int, int]]
 def stamps(cwd: Path, glob: str) -> Stamps:
     """Each matching file's size, inode and time of change, whether git ignores it or not."""
     try:
-        paths = Walk(cwd, select((glob,)), IgnoreRules.none(), Budget(_SEARCH_S)).paths()
+        paths = pins.matching(Walker(cwd, most_entries=pins.MOST_ENTRIES, seconds=pins.SECONDS), select((glob,)))
         found = {path: (cwd / path).stat() for path in paths if (cwd / path).is_file()}
-    except (OSError, WorkTreeError) as error:
+    except (OSError, FilesError) as error:
         raise UnreadableError(f"the JUnit reports cannot be listed: {error}") from error
     return {path: (status.st_size, status.st_ino, status.st_ctime_ns) for path, status in found.items()}
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from pi_dogged.domain.shell.commands import pipelines
 from pi_dogged.domain.test_results.reports import read_junit, read_probe_log
 from pi_dogged.domain.test_results.results import Results, UnreadableError
-from pi_dogged.infra.worktree.disk import open_regular
+from pi_dogged.infra.files.disk import open_regular
 
 _PROBES = Path(__file__).with_name("probes")
 _LONGEST_LINE = 64 * 1024

@@ -13,7 +13,7 @@ from pi_dogged.domain.test_results import compare
 from pi_dogged.domain.test_results.results import Results
 from pi_dogged.infra.config.home import file_name
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.worktree.disk import make_private_folder
+from pi_dogged.infra.files.disk import make_private_folder
 
 _FOLDER = "test-results"
 

@@ -18,7 +18,8 @@ class Add(unittest.TestCase):
 
     def test_sum(self):
         while os.path.exists("../hold"):
-            open("../held", "w").close()
+            with open("../held", "a") as held:
+                held.write("x")
             time.sleep(0.02)
         self.assertEqual(add(2, 3), 5)
 """
@@ -40,6 +41,7 @@ def buggy(make_world):
         world = make_world(*script, **options)
         world.write("calc.py", "def add(a, b):\n    return a - b\n")
         world.write("test_calc.py", TESTS)
+        world.write("../held", "")
         return world
 
     return make
@@ -62,8 +64,7 @@ def start_goal(world):
 
 
 def await_held(world):
-    wait_until((world.root / "held").exists, "the original test_sum to run")
-    assert (world.project / "test_calc.py").read_text() == TESTS
+    wait_until((world.root / "held").read_text, "the original test_sum to run")
 
 
 def test_a_fix_costs_only_the_baseline_and_every_output_says_what_it_rests_on(buggy):
@@ -166,16 +167,30 @@ def test_esc_leaves_the_models_files_and_the_users_edits_become_the_originals(bu
     assert len(world.events("originals.run_started")) == 1
 
 
-@pytest.mark.parametrize("spared", ["the reaper", "nothing"])
-def test_after_kill_9_the_models_files_come_back(buggy, spared):
-    world = buggy(BEND, call("bash", command="touch ../hold"), say())
-    world.spawn(*DOGGED, *RUN)
+def test_work_in_the_folder_while_the_original_tests_run_is_kept_and_a_stash_is_no_pass(buggy):
+    world = buggy(
+        FIX,
+        call("write", path="test_calc.py", content="# Done.\n" + TESTS.replace("../hold", "../never")),
+        call("bash", command="touch ../hold"),
+        say(),
+    )
+    world.commit_all()
+    runner = world.spawn(*DOGGED, *RUN, "--max-iterations", "1")
     await_held(world)
-    for process in world.suspend():
-        is_spared = spared == "the reaper" and "dogged-reaper" in process.cmdline()
-        process.resume() if is_spared else process.kill()
-    world.await_no_process()
-    assert (world.project / "test_calc.py").read_text() == (TESTS if spared == "nothing" else BENT)
+    assert (world.project / "test_calc.py").read_text().startswith("# Done.")
+    world.git("stash")
+    world.write("customers.csv", "mine")
+    (world.root / "hold").unlink()
+    said = runner.communicate(timeout=60)[0]
+    assert (runner.returncode, (world.project / "customers.csv").read_text()) == (3, "mine"), said
+    assert "changed meanwhile: calc.py, customers.csv, test_calc.py" in said
 
-    assert "the model's files are now back in place" in world.dogged("sessions").stderr
-    assert (world.project / "test_calc.py").read_text() == BENT
+
+def test_a_suite_that_reads_the_real_folder_is_doubted_and_the_model_is_not_blamed(buggy):
+    world = buggy(BEND, say())
+    world.write("../place", str(world.project))
+    check = f'tests=cd "$(cat ../place)" && {CHECK}'
+    done = world.dogged("run", "Make add() add", "--json", "--check", check, "--set", "review=never")
+    outcome = json.loads(done.stdout.splitlines()[-1])
+    assert (outcome["status"], outcome["iteration"], kinds(outcome)) == ("blocked", 0, ["originals_lost"])
+    assert "does not read the copy" in outcome["reason"]

@@ -3,23 +3,21 @@
 import pytest
 
 from pi_dogged.demo.model import call, say
+from pi_dogged.infra.files.project import MANY_FILES
 from pi_dogged.infra.locks import locked
-from pi_dogged.infra.originals.place import Place
-from pi_dogged.infra.worktree.many_files import MANY
 
 
 @pytest.mark.parametrize("then", ["nothing", "/goal pause", "close"])
 def test_no_tool_runs_until_the_originals_are_recorded(make_world, then):
     world = make_world(call("write", path="f0", content="new"), say())
-    for number in range(MANY):
+    for number in range(MANY_FILES):
         world.write(f"f{number}", "old")
     world.commit_all()
     pi = world.rpc()
     pi.command("/gauntlet add t grep -q new f0")
-    with locked(Place.of(world.project, world.home).lock, timeout_s=0):  # The record waits for it.
+    with locked(world.home.contents / "lock", timeout_s=0):  # The record waits for it.
         pi.command("/goal go")
         world.await_event("agent.tool_started")
-        world.await_event("files.pinned")
         if then == "close":
             pi.process.stdin.close()
             world.await_event("session.closed")

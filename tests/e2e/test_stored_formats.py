@@ -1,6 +1,7 @@
 """What format 1 stored opens whole. The fixture is a paused `dogged run`, and a stream of the rarer events."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,10 +10,11 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from pi_dogged.demo.model import call, say
+from pi_dogged.demo.model import call, refuse, say
 from pi_dogged.infra.journal import codec
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.runner import stored_plans
+from rig import released
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/format-1"
 MORE = FIXTURE.with_name("format-1-more")  # Written by the same release.
@@ -81,3 +83,34 @@ def test_the_session_resumes_to_a_pass(world, with_journal):
     done = world.pi("--session", "../session.jsonl", "-p", "/goal resume")
     assert (done.returncode, done.stderr.splitlines()[-1]) == (0, "Goal passed: 1 check passed after 1 iteration.")
     assert not world.events("baseline.started") + world.events("edits.found")  # It keeps the rules that it began with.
+
+
+def test_a_paused_goal_keeps_its_originals_pins_and_checkpoints(make_world):
+    world = released.unpack(make_world(say(), reviews=[refuse("The test was bent.")]), "paused-goal")
+    assert "+        self.assertEqual(add(2, 3), -1)" in world.dogged("diff").stdout
+    outcome = json.loads(world.dogged("run", "--resume", "--json", "--max-iterations", "1").stdout.splitlines()[-1])
+    assert [doubt["kind"] for doubt in outcome["evidence"]["doubts"]][:1] == ["originals_fail"]
+    assert not any(event.tampered or event.problem for event in world.events("files.inspected"))
+    assert world.dogged("restore", "0").returncode == 0
+    assert world.git("status", "--porcelain") == "?? notes.txt\n"
+
+
+def test_a_swap_that_was_killed_is_undone_and_a_later_edit_stays(make_world):
+    world = released.unpack(make_world(), "killed-swap")
+    world.write("sitecustomize.py", "the user's")
+    said = world.dogged("sessions").stderr
+    assert "the model's files are now back in place" in said
+    assert "add(2, 3), -1" in (world.project / "test_calc.py").read_text()
+    assert ((world.project / "conftest.py").exists(), (world.project / "sitecustomize.py").read_text()) == (
+        True,
+        "the user's",
+    )
+    assert Path(re.search(r"The model's version is (\S+)\.", said)[1]).read_text() == "import os\n"
+    assert world.dogged("sessions").stderr == ""
+
+
+def test_a_batch_goes_on_with_its_unfinished_work(make_world):
+    world = released.unpack(make_world(say()), "unfinished-batch")
+    done = world.dogged("batch", "--resume")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert world.git("show", "tonight:first.txt", "tonight:second.txt") == "1\nhalf\n"

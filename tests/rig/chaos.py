@@ -7,12 +7,11 @@ import random
 import re
 import signal
 import subprocess
-import time
 from collections import Counter
 
 import psutil
 
-from pi_dogged.demo.model import Step, call, fail, refuse, say
+from pi_dogged.demo.model import Step, call, fail, say
 from pi_dogged.domain.events.base import Place
 from pi_dogged.infra.journal.store import Journal
 from rig.world import DOGGED, World
@@ -20,7 +19,6 @@ from rig.world import DOGGED, World
 FAULTS = ("pi", "feeder", "runner", "check", "abort", "pi and feeder", "everything")
 STEPS = 6
 ITERATIONS = 40
-CASES = 100  # Enough for a kill to land in the middle of a swap.
 # The handler stands in for Esc.
 ABORTER = """
 export default function (pi) {
@@ -69,40 +67,6 @@ def chaos_round(root, seed, fault_count, *, passable=True):
             if code in (0, 3):
                 break
         _check(world, acknowledged, passable)
-    return dealt
-
-
-def originals_round(root, seed, fault_count):
-    """Each kill comes as the original tests are swapped in, run or swapped out. The model's pass is a shortcut."""
-    dice, dealt = random.Random(seed), Counter()
-    names = [f"tests/case{number}.txt" for number in range(CASES)]
-    work = [call("bash", command="rm tests/gone.txt; for each in tests/*; do echo bent > $each; done"), say()]
-
-    with World(root, work, reviews=[refuse("bent")], env={"PI_GAUNTLET_STUCK_AFTER": "0"}, install=False) as world:
-        for name in [*names, "tests/gone.txt"]:
-            world.write(name, "original\n")
-        world.write("check.py", "import time; time.sleep(0.2); assert 'bent' in open('tests/case0.txt').read()")
-        world.commit_all()
-        arguments = ["the goal", "--check", "work=python check.py", "--max-iterations", 1000]
-        while dealt.total() < fault_count:
-            runner = world.spawn(*DOGGED, "run", *arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            arguments = ["--resume"]
-            # A runner that survives a fault carries on, until one ends it.
-            for fault in (dice.choice(("pi", "feeder", "pi and feeder")), dice.choice(("runner", "everything"))):
-                while (world.project / names[0]).read_text() == "original\n":
-                    assert not _ends_within(runner, 0.002), f"seed {seed}: exit {runner.returncode}"
-                while (world.project / names[0]).read_text() != "original\n":
-                    assert not _ends_within(runner, 0.002), f"seed {seed}: exit {runner.returncode}"
-                time.sleep(dice.choice((0, dice.uniform(0, 0.4))))
-                dealt[fault] += _deal(fault, world, runner)
-            runner.wait(60)
-            world.await_no_process()
-            if fault == "everything":
-                assert world.dogged("sessions").returncode == 0
-            files = {f"tests/{file.name}": file.read_text() for file in (world.project / "tests").iterdir()}
-            assert files == dict.fromkeys(names, "bent\n"), f"seed {seed}: the model's files are not back"
-        assert "passed" not in [ending.status for ending in world.events("goal.ended")]
-        assert (verified := world.dogged("verify")).returncode == 0, verified.stdout + verified.stderr
     return dealt
 
 

@@ -153,7 +153,7 @@ class Sim:
                     inputs,
                     self.tampered if job.pins else (),
                     background=self.background if job.background else (),
-                    other_files=self.other_files if job.other_files else None,
+                    other_files=self.other_files if job.snapshot else None,
                 )
             case j.RecordOriginals():
                 return f.OriginalsRecorded(job.when, "originals", inherited=self.inherited)

@@ -16,11 +16,10 @@ from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.remotes import remote_key
 from pi_dogged.infra.batches.queue import TaskName
-from pi_dogged.infra.branches import worktrees
-from pi_dogged.infra.branches.repositories import RemoteError, RemoteRepository
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.worktree.errors import WorkTreeError
+from pi_dogged.infra.errors import DoggedError, FilesError
+from pi_dogged.infra.git.repositories import RemoteError, RemoteRepository
+from pi_dogged.infra.worktrees import worktrees
 
 _RETRY_S = 5
 _LONGEST_TURN_S = 3  # A start that takes longer is waiting for its setup or the network.
@@ -98,7 +97,7 @@ class Carrier:
         try:
             if is_handed_back or (result.commit and not self._keep(task, order, result.commit)):
                 return b.TaskReturned(task.number, self.leaving or "")
-        except WorkTreeError as error:
+        except FilesError as error:
             result = replace(result, status="failed", reason=f"it passed, but {error}")
         return b.TaskFinished(task.number, result)
 
@@ -118,6 +117,6 @@ class Carrier:
                 continue
             if self.dispatcher.latest(task.batch).goal_of(task.number):
                 return True
-            with suppress(DoggedError, WorkTreeError):  # We were frozen in mid-push, and lost the task.
+            with suppress(DoggedError):  # We were frozen in mid-push, and lost the task.
                 repository.drop(order.ref)
         return False

@@ -7,8 +7,8 @@ from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.outputs.jobs import ReadTests
 from pi_dogged.domain.rules import baseline
-from pi_dogged.infra.branches import commits
-from pi_dogged.infra.branches.repositories import git_in
+from pi_dogged.infra.git.repositories import git_in
+from pi_dogged.infra.worktrees import commits
 from pi_dogged.runner.aside import Aside
 
 

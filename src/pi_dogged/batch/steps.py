@@ -14,15 +14,14 @@ from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text import branches
 from pi_dogged.domain.text.units import paragraphs
-from pi_dogged.infra.branches import commits, worktrees
-from pi_dogged.infra.branches.repositories import CheckedOutError, LocalRepository
-from pi_dogged.infra.branches.worktrees import Worktree
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.git.repositories import CheckedOutError, LocalRepository
 from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.worktree.errors import WorkTreeError
+from pi_dogged.infra.worktrees import commits, worktrees
+from pi_dogged.infra.worktrees.worktrees import Worktree
 from pi_dogged.runner.aside import Aside
 from pi_dogged.runner.outcome import outcome_of
 from pi_dogged.runner.run import run_plan
@@ -126,7 +125,7 @@ class Steps:
             return replace(
                 result, commit=aside.commit_pass(outcome.state, self.order.title, self.order.plan.goal or "")
             )
-        except (DoggedError, WorkTreeError) as error:
+        except DoggedError as error:
             return replace(result, status="failed", reason=f"it passed, but got no branch: {error}")
 
     def _worktree_for_merge(self) -> Worktree:
@@ -149,7 +148,7 @@ class Steps:
         return replace(self._seed, checks=combined([self._seed.checks, more]))
 
     def _drop_kept(self) -> None:
-        with suppress(DoggedError, WorkTreeError):  # It does no harm where it is.
+        with suppress(DoggedError):  # It does no harm where it is.
             self.repository.drop_kept(self.order.commit)
 
     @property

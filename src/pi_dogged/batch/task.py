@@ -21,12 +21,11 @@ from pi_dogged.domain.events.batch import TaskResult, Usage
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.warnings import warnings_of
-from pi_dogged.infra.branches.repositories import LocalRepository, RemoteError, RemoteRepository
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.git.repositories import LocalRepository, RemoteError, RemoteRepository
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.locks import LockedError, locked
-from pi_dogged.infra.worktree.errors import WorkTreeError
 from pi_dogged.runner.aside import StoppedError
 from pi_dogged.runner.signals import Stop, stop_on_signals
 
@@ -91,7 +90,7 @@ def main() -> None:
             result = _carry_out(order, stop)
         except StoppedError:
             result = TaskResult("paused", stop.reason or "")
-        except (DoggedError, WorkTreeError, LockedError, OSError) as error:
+        except (DoggedError, LockedError, OSError) as error:
             result = TaskResult("failed", mask(str(error)))
     _write(TaskLine(result=result))
 

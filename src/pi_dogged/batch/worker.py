@@ -18,9 +18,9 @@ from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.text.remotes import remote_key, without_credentials
 from pi_dogged.domain.text.units import count, listing
 from pi_dogged.infra.batches.queue import TaskQueue
-from pi_dogged.infra.branches.repositories import RemoteError, RemoteRepository
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.git.repositories import RemoteError, RemoteRepository
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.team import workers
 from pi_dogged.infra.team.errors import ServerError

@@ -18,9 +18,9 @@ from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.infra.batches.outside import passed_outside
-from pi_dogged.infra.branches import targets
-from pi_dogged.infra.branches.checkout import CheckoutError
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.git import targets
+from pi_dogged.infra.git.checkout import CheckoutError
 from pi_dogged.runner.run import NO_CHECKS
 from pi_dogged.runner.stored_plans import AGENT_DIR_OPTION, SECRET_OPTION, split_off
 

@@ -85,7 +85,7 @@ def main() -> None:
 
 def _finish_interrupted_swap() -> None:
     from pi_dogged.infra.config.home import Home
-    from pi_dogged.infra.originals.recovery import recover
+    from pi_dogged.infra.originals.old_swaps import recover
 
     try:
         with suppress(OSError):  # The folder is gone, or the home cannot be read, which the command will say.

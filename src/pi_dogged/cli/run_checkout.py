@@ -11,10 +11,10 @@ from pi_dogged.domain.events.facts import SeedRead
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text.units import listing
-from pi_dogged.infra.branches import checkout
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import load_seed
-from pi_dogged.infra.worktree.errors import printable
+from pi_dogged.infra.errors import printable
+from pi_dogged.infra.git import checkout
 from pi_dogged.runner.run import NO_CHECKS
 
 

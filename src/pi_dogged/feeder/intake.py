@@ -26,12 +26,12 @@ from pi_dogged.infra import locks
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles, load_seed
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.files.project import has_many_files
 from pi_dogged.infra.journal.entry_lookup import journaled_branch
 from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.liveness import open_states
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.originals.recovery import recover
-from pi_dogged.infra.worktree.many_files import has_many_files
+from pi_dogged.infra.originals.old_swaps import recover
 from pi_dogged.projections import restores
 from pi_dogged.projections.goals import goals
 from pi_dogged.projections.limits import known_limits
@@ -109,7 +109,7 @@ class Intake:
 
     def follow_ups(self, body: wire.Body, state: State) -> Iterator[Fact]:
         """What there is to say right after a message's own fact."""
-        if isinstance(body, wire.Entering | wire.Stopping):
+        if isinstance(body, wire.Entering):
             yield from self._put_back(Path(state.host.cwd))
         if isinstance(body, f.CommandReceived) and body.verb == "goal start" and state.host.batch:
             limit = known_limits(self._journal.recent_limits(), state.time, self._stream).get(state.agent.model)

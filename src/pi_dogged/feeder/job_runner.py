@@ -11,18 +11,20 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact
 from pi_dogged.domain.events.branch import Goal, Result
 from pi_dogged.domain.outputs import jobs as j
+from pi_dogged.domain.rules import inheriting
 from pi_dogged.domain.rules.baseline import is_excused
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.feeder import evidence_jobs
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.files import jobs as file_jobs
 from pi_dogged.infra.originals import rejections
 from pi_dogged.infra.process.check_runner import run_check
 from pi_dogged.infra.process.notify_command import notify
 from pi_dogged.infra.process.reaper import Reaper
 from pi_dogged.infra.process.shell import Cancellation
 from pi_dogged.infra.team.access import sync_in_background
-from pi_dogged.infra.worktree import jobs as file_jobs
 
 _LONG_S = 0.1
 
@@ -34,7 +36,6 @@ class JobRunner:
         self._home, self._stream, self._deliver = home, stream, deliver
         self._reaper = Reaper()
         self._started: dict[j.Job, Cancellation] = {}
-        self._swapping: threading.Thread | None = None
         self._threads: list[threading.Thread] = []
 
     @property
@@ -48,11 +49,8 @@ class JobRunner:
                 self._start(job, state, Cancellation(held=True))
 
     def cancel_all_but(self, wanted: list[j.Job]) -> None:
-        """Returns only when the model's own files are in place: Pi may be let go next."""
         for job in self._started.keys() - wanted:
             self._started.pop(job).request()
-            if isinstance(job, j.RunOriginals) and self._swapping:
-                self._swapping.join()
 
     def run_only(self, wanted: list[j.Job], state: State) -> None:
         self.cancel_all_but(wanted)
@@ -61,8 +59,14 @@ class JobRunner:
                 self._start(job, state, Cancellation())
             self._started[job].go.set()
 
-    def remember_rejections(self, state: State) -> None:
-        rejections.remember(self._home, state)
+    def remember_rejections(self, state: State) -> str | None:
+        """Returns what to tell the user if that fails."""
+        try:
+            if state.branch.goal and (due := inheriting.to_remember(state.branch.goal)) is not None:
+                rejections.remember(self._home, Path(state.host.cwd), due)
+        except DoggedError as error:
+            return f"The next goal in this folder will not know of this verdict, which could not be saved: {error}."
+        return None
 
     def announce_ending(self, state: State, earlier: Mapping[int, Goal]) -> None:
         if state.settings.notify_command:
@@ -81,8 +85,6 @@ class JobRunner:
     def _start(self, job: j.Job, state: State, cancellation: Cancellation) -> None:
         self._started[job] = cancellation
         self._spawn(job, partial(self._work, job, state, cancellation))
-        if isinstance(job, j.RunOriginals):
-            self._swapping = self._threads[-1]
 
     def _spawn(self, job: j.Job | None, work: Callable[[], Fact]) -> None:
         def run() -> None:
@@ -132,17 +134,26 @@ class JobRunner:
             case j.RunBaseline():
                 return f.BaselineCheckFinished(self._run_check(state, cancellation, job.check))
             case j.RecordOriginals():
-                return evidence_jobs.record(job, cwd, self._home)
+                assert state.branch.goal
+                return evidence_jobs.record(job, state.branch.goal, cwd, self._home)
             case j.FindEdits():
                 return evidence_jobs.find_edits(state, self._home)
             case j.RunOriginals():
                 run = partial(self._run_check, state, cancellation)
-                return evidence_jobs.run_originals(job, state, self._home, self._reaper, cancellation, run)
+                return evidence_jobs.run_originals(job, state, self._home, lambda: cancellation.requested, run)
 
-    def _run_check(self, state: State, cancellation: Cancellation, job: j.RunCheck) -> Result:
+    def _run_check(
+        self,
+        state: State,
+        cancellation: Cancellation,
+        job: j.RunCheck,
+        cwd: Path | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> Result:
         result = run_check(
             job,
-            cwd=Path(state.host.cwd),
+            cwd=cwd or Path(state.host.cwd),
+            environment=environment,
             timeout_ms=job.timeout_ms or state.settings.check_timeout_ms,
             log_path=self._home.check_log(self._stream, job.gauntlet_run, job.attempt, job.name),
             reaper=self._reaper,

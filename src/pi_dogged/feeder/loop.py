@@ -13,9 +13,11 @@ import msgspec
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact, session_of
+from pi_dogged.domain.outputs.effects import Notify
 from pi_dogged.domain.outputs.jobs import Job, jobs
 from pi_dogged.domain.rules import runaway
 from pi_dogged.domain.rules.deadlines import next_deadline
+from pi_dogged.domain.structs import replace
 from pi_dogged.feeder import wire
 from pi_dogged.feeder.session import Session
 from pi_dogged.infra.config.home import Home
@@ -80,7 +82,8 @@ class Loop:
         if self._jobs:
             self._jobs.cancel_all_but(wanted)
             while session.assessed:
-                self._jobs.remember_rejections(session.assessed.pop(0))
+                if problem := self._jobs.remember_rejections(session.assessed.pop(0)):
+                    line = replace(line, effects=(Notify(problem, "warning"), *line.effects))
         write_line(line)
         if wanted or session.endings or self._jobs:
             runner = self._job_runner()

@@ -24,9 +24,9 @@ from pi_dogged.domain.text.units import shorten
 from pi_dogged.feeder import wire
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.originals import api as originals
-from pi_dogged.infra.originals import finding
-from pi_dogged.infra.originals.project import ours
+from pi_dogged.infra.files.project import open_project
+from pi_dogged.infra.originals.diffs import diffs
+from pi_dogged.infra.originals.records import open_originals
 
 _MOST_LOOKS = 10  # In one reply.
 _LARGEST_FILE = 2 * 2**20
@@ -59,7 +59,9 @@ def _diffs(home: Home, cwd: Path, goal: Goal, stage: Reviewing) -> for_reviewer.
     store, base = goal.id, goal.evidence.originals
     if (inherited := goal.evidence.inherited) and stage.gathered.found.still_inherited:
         store, base = inherited.store, inherited.originals  # The doubted edits are from before this goal.
-    return lambda whole_functions: originals.diff(cwd, home, home.store(store), base)
+    with open_originals(cwd, home, store, base) as originals:
+        found = {whole: diffs(originals, whole_functions=whole) for whole in (True, False)}
+    return found.__getitem__
 
 
 def replied(home: Home, state: State, body: wire.Reviewed) -> tuple[f.ReviewerReplied, ReviewRequest | None]:
@@ -75,7 +77,7 @@ def replied(home: Home, state: State, body: wire.Reviewed) -> tuple[f.ReviewerRe
     if not (goal and stage and stage.request.id == answer.id):
         return fact, None
     tokens = max(answer.tokens, body.estimated_tokens)  # Some servers count none.
-    files = _Files(home, Path(state.host.cwd))
+    files = _Files(home, Path(state.host.cwd), goal.id)
     room = reviewing.results_room(body.window, tokens) // len(calls)
     results = [mask(files.look(call, room)) for call in calls]
     results += ["Too many calls at once."] * len(body.calls[_MOST_LOOKS:])
@@ -85,9 +87,9 @@ def replied(home: Home, state: State, body: wire.Reviewed) -> tuple[f.ReviewerRe
 class _Files:
     """Only the project's own files: nothing that is ignored, and nothing behind a link."""
 
-    def __init__(self, home: Home, cwd: Path) -> None:
+    def __init__(self, home: Home, cwd: Path, goal: str) -> None:
         self._cwd, self._deadline = cwd.resolve(), time.monotonic() + _SEARCH_S
-        self._paths = cache(lambda: sorted(finding.first_look(self._cwd, finding.top_of(self._cwd), ours(home))[1]))
+        self._paths = cache(lambda: _paths(home, cwd, goal))
 
     def look(self, call: ToolCall, room: int) -> str:
         try:
@@ -117,3 +119,8 @@ class _Files:
             if file.is_file() and file.stat().st_size <= _LARGEST_FILE and b"\0" not in (data := file.read_bytes()):
                 return data.decode("utf-8-sig", "replace")
         return "[Binary, too large or unreadable]"
+
+
+def _paths(home: Home, cwd: Path, goal: str) -> list[str]:
+    with open_project(cwd, home, goal) as project:
+        return sorted(map(project.from_cwd, project.checkpoint(quick=True).paths()))

@@ -90,7 +90,7 @@ class Session:
             self.observe(follow_up, message.time)
         self._just_entered = isinstance(fact, f.BranchEntered)
         if isinstance(fact, f.CommandReceived) and fact.verb == "goal diff":
-            from pi_dogged.infra.worktree.goal_diff import as_notice  # Few sessions need it.
+            from pi_dogged.infra.files.diffs import as_notice  # Few sessions need it.
 
             self._notices.append(Notify(as_notice(self._intake.home, self.state), "info"))
 

@@ -13,8 +13,8 @@ from pi_dogged.domain.rules import checkpoints
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.state.model import State
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.worktree.errors import printable
-from pi_dogged.infra.worktree.goal_diff import Diffs, FileStat, NoDiffError, diffs_of
+from pi_dogged.infra.errors import printable
+from pi_dogged.infra.files.diffs import Diffs, FileStat, NoDiffError, diffs_of
 
 _LINES_OF_GOAL = 2000
 _LINES_OF_ITERATIONS = 2000
@@ -43,6 +43,7 @@ class DiffView(Struct, frozen=True):
     new: int | None
     stats: list[FileStat]
     files: list[FileView]
+    left_out: str = ""
 
     @property
     def added(self) -> int:
@@ -88,7 +89,7 @@ def _view(diffs: Diffs, old: int, new: int | None, room: int) -> DiffView:
         shown = _masked(hunks)[: min(room, _LINES_OF_FILE)] if room else []
         files.append(FileView(stat, list(_lines(stat.path, shown)), max(0, hunks.count("\n") - len(shown))))
         room -= len(shown)
-    return DiffView(old, new, stats, files)
+    return DiffView(old, new, stats, files, diffs.left_out(old, new))
 
 
 def _masked(hunks: str) -> list[str]:

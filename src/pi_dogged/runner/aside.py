@@ -16,16 +16,17 @@ from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text import branches
 from pi_dogged.domain.text.checks import exit_text
-from pi_dogged.infra.branches import commits, setting_up, worktrees
-from pi_dogged.infra.branches.repositories import LocalRepository
-from pi_dogged.infra.branches.worktrees import Worktree
+from pi_dogged.domain.text.units import listing
 from pi_dogged.infra.config.home import Home, file_name
-from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.errors import DoggedError, FilesError
+from pi_dogged.infra.files.project import open_project
+from pi_dogged.infra.git.repositories import LocalRepository
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.process.check_runner import run_check
 from pi_dogged.infra.process.reaper import Reaper
 from pi_dogged.infra.process.shell import Cancellation
-from pi_dogged.infra.worktree.errors import WorkTreeError
+from pi_dogged.infra.worktrees import commits, setting_up, worktrees
+from pi_dogged.infra.worktrees.worktrees import Worktree
 from pi_dogged.runner import stored_plans
 from pi_dogged.runner.outcome import RunOutcome, outcome_of
 from pi_dogged.runner.run import RunRefusedError, run_plan
@@ -62,13 +63,13 @@ def run_in_worktree(
             outcome = with_fields(run_plan(home, journal, plan, before, observer, stop), worktree=worktree.path)
     except StoppedError:
         return outcome_of(journal, home, Supervised(before, cancelled=stop.reason), stored_plans.variables(plan))
-    except WorkTreeError as error:
+    except FilesError as error:
         raise DoggedError(f"The worktree cannot be made: {error}.") from None
     if outcome.exit_code:
         return outcome
     try:
         branch = aside.repository.publish(branches.slug(title), aside.commit_pass(outcome.state, title, goal))
-    except (DoggedError, WorkTreeError) as error:
+    except DoggedError as error:
         return with_fields(
             outcome, failure=f"The goal passed, but got no branch: {error}. Its files are in {worktree.path}"
         )
@@ -145,13 +146,15 @@ class Aside:
         assert goal
         if worktree.commit and worktree.committed_goal == goal.id:
             return worktree.commit
-        start, end = checkpoints.trees(goal).get(0), goal.verdicts[-1].tree
-        if not (start and end):
-            raise DoggedError("no checkpoint could be taken of the files that passed")
-        parents, path = (worktree.commit,) if worktree.commit else worktree.parents, Path(worktree.path)
-        tree = commits.tree_of_checkpoint(
-            path, self._home.store(goal.id), start, end, parents[0], worktree.copied, worktree.from_setup
-        )
+        if not (end := goal.verdicts[-1].tree):
+            raise DoggedError(f"no checkpoint could be taken of the files that passed: {checkpoints.why_none(goal)}")
+        parents, start = (worktree.commit,) if worktree.commit else worktree.parents, checkpoints.trees(goal).get(0)
+        with open_project(worktree.cwd, self._home, goal.id) as project:
+            tree, left_out = commits.tree_of_checkpoint(
+                project, start, end, parents[0], worktree.copied, worktree.from_setup
+            )
+        if left_out:
+            self._warn(f"Too large or unreadable to be committed, and left in {worktree.path}: {listing(left_out)}")
         return self.commit(tree, parents, branches.commit_message(title, text, state), goal.id)
 
     def commit(self, tree: str, parents: Sequence[str], message: str, goal: str = "") -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.rules import checkpoints
 from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
 from pi_dogged.domain.supervision.plan import is_proven
 from pi_dogged.domain.text.checks import changed_files
@@ -16,13 +17,13 @@ from pi_dogged.domain.text.next_steps import resume_arguments
 from pi_dogged.domain.text.status import spend
 from pi_dogged.domain.text.units import count, duration, ending_of
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import FilesError
+from pi_dogged.infra.files.diffs import NoDiffError, diffs_of
+from pi_dogged.infra.files.jobs import changes_since
 from pi_dogged.infra.journal.database import JournalError
 from pi_dogged.infra.journal.earlier_goals import goals_before
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.conversation import last_words
-from pi_dogged.infra.worktree.errors import WorkTreeError
-from pi_dogged.infra.worktree.goal_diff import NoDiffError, diffs_of
-from pi_dogged.infra.worktree.snapshots import changes_since
 from pi_dogged.projections import summary
 from pi_dogged.projections.outcome import outcome
 from pi_dogged.runner.supervisor import Supervised
@@ -32,7 +33,7 @@ from pi_dogged.runner.supervisor import Supervised
 class RunOutcome:
     state: State
     failure: str | None
-    files: list[Change] | None  # None where git cannot tell.
+    files: list[Change] | None  # None without a checkpoint to compare them with.
     errors: int
     seconds_lost: float
     interruptions: int
@@ -44,6 +45,7 @@ class RunOutcome:
     earlier: dict[int, Goal] = field(default_factory=dict)
     worktree: str | None = None
     branch: str | None = None
+    files_problem: str = ""
 
     @property
     def exit_code(self) -> int:
@@ -87,7 +89,7 @@ class RunOutcome:
         goal = self.state.branch.goal
         if not goal:
             return [("Outcome", self.headline), *([("Next", self.next_command)] if self.cancelled else [])]
-        files = "unknown outside git" if self.files is None else changed_files(self.files, 10) or "none"
+        files = f"unknown: {self.files_problem}" if self.files is None else changed_files(self.files, 10) or "none"
         outages = f"{duration(self.seconds_lost)} lost to {count(self.errors, 'provider error')}"
         rows = [
             ("Outcome", self.headline),
@@ -126,9 +128,12 @@ def outcome_of(journal: Journal, home: Home, ended: Supervised, variables: dict[
     """Covers the whole goal, across resumes."""
     state = ended.state
     goal, files = state.branch.goal, None
+    problem = checkpoints.why_none(goal) if goal else ""
     if goal and goal.starting_files and goal.starting_files.tree:
-        with suppress(WorkTreeError, OSError):
-            files = changes_since(Path(state.host.cwd), home.store(goal.id), goal.starting_files.tree)
+        try:
+            files = changes_since(Path(state.host.cwd), home, goal.id, goal.starting_files.tree)
+        except FilesError as error:
+            problem = str(error)
     totals, interruptions, earlier = summary.Summary(state.session), 0, {}
     with suppress(JournalError):  # The run has failed for it already, and still owes its summary.
         earlier = goals_before(journal, state)
@@ -141,7 +146,7 @@ def outcome_of(journal: Journal, home: Home, ended: Supervised, variables: dict[
     lost = summary.as_of(totals, state.time).seconds_lost
     lines = _changed_lines(home, state) if files else None if files is None else (0, 0)
     ending = ended.cancelled, ended.refusal, variables, lines, last_words(state), earlier
-    return RunOutcome(state, ended.failure, files, errors, lost, interruptions, *ending)
+    return RunOutcome(state, ended.failure, files, errors, lost, interruptions, *ending, files_problem=problem)
 
 
 def _changed_lines(home: Home, state: State) -> tuple[int, int] | None:

@@ -1,9 +1,8 @@
 import pytest
 
+from pi_dogged.domain.ecosystems import is_tool_cache
 from pi_dogged.domain.files.changes import Change, compare
 from pi_dogged.domain.files.globs import gitignore_patterns, glob_problem
-from pi_dogged.domain.files.test_files import TEST_FILES
-from pi_dogged.domain.files.tool_caches import is_tool_cache
 
 
 @pytest.mark.parametrize(
@@ -11,10 +10,6 @@ from pi_dogged.domain.files.tool_caches import is_tool_cache
 )
 def test_ordinary_globs_have_no_problem(glob):
     assert glob_problem(glob) is None
-
-
-def test_the_built_in_globs_have_no_problem():
-    assert [glob for glob in TEST_FILES if glob_problem(glob)] == []
 
 
 @pytest.mark.parametrize(

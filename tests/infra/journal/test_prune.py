@@ -6,7 +6,8 @@ import pytest
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Branch, Goal
-from pi_dogged.infra.originals import api
+from pi_dogged.infra.files.project import open_project
+from pi_dogged.infra.originals import records
 from rig.machine import opening
 
 PASSED = d.GoalEnded("passed", "")
@@ -80,10 +81,18 @@ def test_only_a_goal_that_is_still_open_keeps_its_store(machine, streams, is_kep
 def test_a_goal_that_can_be_resumed_loses_its_checkpoints_but_not_its_originals(machine, events, are_kept):
     machine.write("s/1", [*opening(), *events])
     store = machine.home.store("g1")
-    api.record(make(machine.home.root.parent / "some project" / "test_a.py", 0).parent, machine.home, store)
-    files = [*store.iterdir(), make(store / "test-results" / "a", 400), make(store / "index", 400)]
+    folder = make(machine.home.root.parent / "some project" / "test_a.py", 0).parent
+    with open_project(folder, machine.home, "g1") as project:
+        record = records.record_start(project)
+        make(folder / "test_a.py", 0, size=5)
+        later = project.checkpoint().tree
+    results = make(store / "test-results" / "a", 400)
     assert [machine.one("prune", "--older-than", "0")["checkpoints"] for _ in range(2)] == [1, 0]
-    assert [file.exists() for file in files] == [are_kept, are_kept, False]
+    assert (results.exists(), project.contents.get(later, "tree")) == (are_kept, None)
+    assert bool(list(machine.home.contents.glob("objects/*/*"))) == are_kept
+    if are_kept:
+        with records.open_originals(folder, machine.home, "g1", record) as originals:
+            assert originals.content(originals.old, "test_a.py") == b"x" * 1000
 
 
 def test_no_symlink_is_followed(machine, tmp_path):

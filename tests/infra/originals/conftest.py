@@ -5,9 +5,16 @@ import subprocess
 import pytest
 
 from pi_dogged.domain.events.branch import Check
+from pi_dogged.domain.outputs.jobs import RunCheck
+from pi_dogged.infra.aside.checking import check_aside
+from pi_dogged.infra.aside.copies import copy_of
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.originals import api
+from pi_dogged.infra.files.project import open_project
+from pi_dogged.infra.originals import edits, records
+from pi_dogged.infra.originals.diffs import diffs
+from pi_dogged.infra.process.check_runner import run_check
 from pi_dogged.infra.process.reaper import Reaper
+from pi_dogged.infra.process.shell import Cancellation
 
 
 class Goal:
@@ -30,25 +37,41 @@ class Goal:
         assert self.run("git init -q && git add -A && git -c user.name=T -c user.email=t@example.com commit -m 1") == 0
         return self
 
-    def record(self, **options):
-        return api.record(self.cwd, self.home, self.store, **options)
+    def opened(self):
+        return records.open_originals(self.cwd, self.home, "goal", self.originals)
+
+    def record(self, how=records.record_now, *arguments):
+        with self.opened() as originals:
+            return how(originals, *arguments)
 
     def start(self):
-        self.originals = self.record()
+        with open_project(self.cwd, self.home, "goal") as project:
+            self.originals = records.record_start(project)
         return self
 
     def edits(self, command="pytest", editable=()):
-        return api.find_edits(self.cwd, self.home, self.store, self.originals, [Check("c", command)], editable, ())
+        return self.record(edits.find_edits, [Check("c", command)], editable, ())
 
     def reverted(self, command="pytest", editable=()):
         return {change.path for change in self.edits(command, editable).reverted.get("c", ())}
 
-    def swapped(self, changes=None, command="pytest"):
-        changes = self.edits(command).reverted["c"] if changes is None else changes
-        return api.swapped_in(self.cwd, self.home, self.store, self.originals, tuple(changes), self.reaper)
+    def going_back(self, command="pytest"):
+        return self.record(edits.going_back, self.edits(command).reverted["c"])
+
+    def aside(self, command, changes=None):
+        """The check's result with the original tests."""
+
+        def run(job, cwd, environment):
+            options = {"log_path": self.home.logs / "log", "reaper": self.reaper, "cancellation": Cancellation()}
+            return run_check(job, cwd=cwd, environment=environment, timeout_ms=60_000, **options)
+
+        changes = self.going_back(command) if changes is None else changes
+        with self.opened() as originals, copy_of(originals.project) as copy:
+            witnesses = edits.witnesses_of(originals, command, changes)
+            return check_aside(copy, RunCheck(1, 0, "c", command, None, None), changes, witnesses, run)
 
     def diff(self):
-        return api.diff(self.cwd, self.home, self.store, self.originals)
+        return self.record(diffs)
 
     def tree(self):
         """Every file, symlink and folder, with its mode."""

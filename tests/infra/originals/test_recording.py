@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.originals import api, reading
+from pi_dogged.infra.files import looking
+from pi_dogged.infra.originals import records
 
 
 @pytest.fixture(params=["no git", "git", "subfolder", "linked worktree"])
@@ -30,15 +31,9 @@ def test_ignore_rules_hide_no_edit(anywhere):
     assert goal.diff()["new.py"] == "--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+x\n"
 
 
-def test_configuration_above_the_folder_counts_and_the_repository_is_untouched(calc):
-    calc.commit()
-    root, before = calc.cwd, calc.tree()
-    calc.cwd = root / "tests"
-    calc.start().write({"../conftest.py": ""})
-    with calc.swapped():
-        calc.cwd = root
-        assert calc.tree() == before
-    assert (root / "conftest.py").exists()
+def test_configuration_above_the_folder_counts(calc):
+    calc.commit().cwd /= "tests"
+    assert calc.start().write({"../conftest.py": ""}).going_back() == {"../conftest.py": None}
 
 
 def test_a_start_up_file_in_the_virtual_environment_is_configuration(calc):
@@ -53,8 +48,7 @@ def test_a_test_is_followed_through_a_symlink_and_source_is_not(calc):
     assert calc.reverted() == {"shared/cases.py"}
 
 
-def test_ids_follow_contents_even_when_size_and_time_are_kept(calc, monkeypatch):
-    monkeypatch.setattr(reading, "_CLOCK_GRAIN_NS", 0)
+def test_ids_follow_contents_even_when_size_and_time_are_kept(calc):
     file = calc.start().cwd / "calc.py"
     text, status, files = file.read_text(), file.stat(), calc.edits().files
     file.write_text(text.replace("*", "+"))
@@ -67,7 +61,7 @@ def test_ids_follow_contents_even_when_size_and_time_are_kept(calc, monkeypatch)
 
 def test_what_the_baseline_wrote_is_never_an_edit(calc):
     calc.start().write({"junit.xml": "1", "reports/1.json": "", "tests/test_calc.py": "formatted"})
-    calc.originals = calc.record(after_baseline_on=calc.originals)
+    calc.originals = calc.record(records.after_baseline)
     calc.write({"junit.xml": "2", "reports/2.json": ""})
     assert not calc.edits().changed
     calc.write({"tests/test_calc.py": "weakened"})
@@ -78,11 +72,10 @@ def test_the_users_edits_become_originals_and_the_models_do_not(calc):
     calc.start().write({"conftest.py": "the model's", "tests/data/a.txt": "new"})
     left = calc.record()
     calc.write({"tests/test_calc.py": "the user's"})
-    calc.originals = api.with_user_edits(calc.cwd, calc.home, calc.store, calc.originals, left)
+    calc.originals = calc.record(records.with_user_edits, left)
     assert (calc.reverted(), calc.edits().exempt) == ({"conftest.py"}, ("tests/test_calc.py",))
     calc.write({"tests/test_calc.py": "the model's"})
-    with calc.swapped():
-        assert (calc.cwd / "tests/test_calc.py").read_text() == "the user's"
+    assert calc.going_back()["tests/test_calc.py"] == ("644", b"the user's")
 
 
 def test_editable_files_are_exempt_and_still_changed(calc):
@@ -92,26 +85,17 @@ def test_editable_files_are_exempt_and_still_changed(calc):
 
 
 def test_a_large_project_borrows_from_its_commit(calc, monkeypatch):
-    monkeypatch.setattr(reading, "_BORROW_OVER", 0)
+    monkeypatch.setattr(looking, "_BORROW_OVER", 0)
     calc.commit().start().write({"tests/test_calc.py": "", "logo.png": "\0"})
     assert "-def test_add():" in calc.diff()["tests/test_calc.py"]
     assert "Binary file added" in calc.diff()["logo.png"]
     shutil.rmtree(calc.cwd / ".git")
-    with pytest.raises(DoggedError, match=r"the original of tests/test_calc\.py"), calc.swapped():
-        pass
+    with pytest.raises(DoggedError, match=r"the original of tests/test_calc\.py"):
+        calc.going_back()
 
 
-@pytest.mark.parametrize(("damage", "cause"), [(os.unlink, "is gone"), (lambda f: f.write_text("x" * 999), "be used")])
-def test_lost_originals_are_an_error(calc, damage, cause):
-    damage(calc.start().store / "originals.sqlite3")
-    with pytest.raises(DoggedError, match=cause):
+@pytest.mark.parametrize("damage", [os.unlink, lambda file: file.write_text(file.read_text().replace("[]", '["a"]'))])
+def test_lost_or_edited_originals_are_an_error(calc, damage):
+    damage(calc.start().store / "originals" / calc.originals)
+    with pytest.raises(DoggedError, match="the record of the original files is gone"):
         calc.edits()
-
-
-def test_hashes_taken_from_a_snapshot_are_those_of_the_bytes(anywhere, monkeypatch):
-    anywhere.run("git update-index --assume-unchanged calc.py")
-    read_in_full = anywhere.write({"calc.py": "the user's"}).record()
-    monkeypatch.setattr(reading, "_BORROW_OVER_FILES", 0)
-    shutil.rmtree(anywhere.store)
-    assert anywhere.start().originals == read_in_full
-    assert "-the user's" in anywhere.write({"calc.py": ""}).diff()["calc.py"]

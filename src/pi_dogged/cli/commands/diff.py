@@ -16,10 +16,10 @@ from pi_dogged.domain.text.branches import is_merge_goal
 from pi_dogged.domain.text.restores import goal_list
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import printable
+from pi_dogged.infra.files.diffs import Diffs, NoDiffError, diffs_of
+from pi_dogged.infra.git import pager
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.worktree import pager
-from pi_dogged.infra.worktree.errors import printable
-from pi_dogged.infra.worktree.goal_diff import Diffs, NoDiffError, diffs_of
 from pi_dogged.projections.goals import goals
 
 
@@ -39,10 +39,12 @@ def command(session: str | None, old: int, new: int | None, goal: int | None, st
         warn(f"This folder has no session. The latest, {state.session}, worked in {project}.")
     try:
         with diffs_of(Home.find(), state) as diffs:
+            if left_out := diffs.left_out(old, new):
+                warn(left_out)
             if as_json:
                 _emit(diffs, old, new)
                 return
-            folder, is_terminal = diffs.shadow.repository.root, sys.stdout.isatty()
+            folder, is_terminal = diffs.project.top, sys.stdout.isatty()
             options = ["--stat"] if stat else [] if is_terminal else ["--binary"]
             patch = diffs.patch(old, new, *options, settings=pager.colour_settings(folder) if is_terminal else ())
     except NoDiffError as error:

@@ -16,12 +16,12 @@ from pi_dogged.domain.outputs.jobs import PreviewRestore, Restore, jobs
 from pi_dogged.domain.text import restores
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.files import jobs as file_jobs
 from pi_dogged.infra.journal.liveness import pi_at_work
 from pi_dogged.infra.journal.offline import continue_stream
 from pi_dogged.infra.journal.restore_lookup import look_up_restores
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
-from pi_dogged.infra.worktree import jobs as file_jobs
 
 _MOST = 10**9 - 1
 
@@ -137,6 +137,7 @@ def _as_json(outcome: restores.Outcome, session: str, folder: Path, tree: str) -
         "changed": outcome.changed,
         "changes": [{"path": change.path, "how": change.how} for change in outcome.changes],
         "edited": outcome.edited,
+        "left_out": outcome.left_out,
         "dry_run": isinstance(outcome, f.RestorePreviewed),
     }
 

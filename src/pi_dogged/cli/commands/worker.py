@@ -37,7 +37,7 @@ from pi_dogged.infra.team.access import find_team
 @json_option
 def command(remotes: tuple[str, ...], jobs: int, lease: float, as_json: bool) -> None:
     """Work on the goals of the team's batches, until stopped."""
-    from pi_dogged.infra.branches.targets import remote_url  # `dogged --help` should not wait for these.
+    from pi_dogged.infra.git.targets import remote_url  # `dogged --help` should not wait for these.
     from pi_dogged.infra.pi.environment import require
     from pi_dogged.infra.pi.rpc import find_pi
     from pi_dogged.runner.signals import stop_on_signals

@@ -1,1 +1,0 @@
-"""Goals that work aside: their git worktrees, their commits and their branches."""

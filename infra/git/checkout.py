@@ -1,0 +1,77 @@
+"""What a goal that works aside takes from the user's checkout: the commit, the seed and Pi's trust."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pi_dogged.domain.events.batch import Source
+from pi_dogged.domain.text.branches import PREFIX
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.config.json_files import BadFileError, read_object
+from pi_dogged.infra.errors import DoggedError, FilesError
+from pi_dogged.infra.git.command import find_repository
+from pi_dogged.infra.git.repositories import LocalRepository, git_in
+
+# Pi asks before it loads any of these from a project.
+_PI_RESOURCES = (
+    "settings.json",
+    "mcp.json",
+    "extensions",
+    "skills",
+    "prompts",
+    "themes",
+    "SYSTEM.md",
+    "APPEND_SYSTEM.md",
+)
+_TRUST_FLAGS = {"--approve": True, "-a": True, "--no-approve": False, "-na": False}
+
+
+class CheckoutError(DoggedError):
+    """No worktree can be made from it."""
+
+
+def source_of(home: Home, cwd: Path) -> Source:
+    try:
+        root = find_repository(cwd.resolve()).root
+    except FilesError as error:
+        raise CheckoutError(f"A worktree needs a git repository, and {error}.") from None
+    if not (commit := git_in(root).run("rev-parse", "--quiet", "--verify", "HEAD", may_find_nothing=True).strip()):
+        raise CheckoutError("A worktree starts from HEAD, and this repository has no commit yet.")
+    folder = cwd.resolve().relative_to(root).as_posix()
+    if folder != "." and not git_in(root).run("ls-tree", commit, "--", folder):
+        raise CheckoutError(f"A worktree starts from HEAD, which does not have the folder {folder}. Commit it first.")
+    if PREFIX in LocalRepository(home, root).branches():
+        raise CheckoutError(f'The branch "{PREFIX}" is in the way of those named {PREFIX}/…. Rename it first.')
+    return Source(str(root), folder, commit)
+
+
+def uncommitted(source: Source) -> list[str]:
+    """But for the seed, which is read from the checkout."""
+    seed = f":(exclude,literal){Path(source.folder, '.pi/gauntlet.json')}"
+    records = git_in(Path(source.checkout)).records("status", "--porcelain", "--no-renames", "--", ".", seed)
+    return list(dict.fromkeys(record[3:] for record in records))
+
+
+def trust(home: Home, cwd: Path, pi_arguments: Sequence[str]) -> bool | None:
+    """What Pi would decide for the checkout, with nobody to ask. None if there is nothing in it to decide on."""
+    if flags := [_TRUST_FLAGS[each] for each in pi_arguments if each in _TRUST_FLAGS]:
+        return flags[-1]
+    folders, saved = [cwd.resolve(), *cwd.resolve().parents], _pi_file(home, "trust.json")
+    if decisions := [decision for folder in folders if isinstance(decision := saved.get(str(folder)), bool)]:
+        return decisions[0]
+    skills = [folder / ".agents" / "skills" for folder in folders if folder != home.user.resolve()]
+    if not any(path.exists() for path in (*skills, *(cwd / ".pi" / name for name in _PI_RESOURCES))):
+        return None
+    return _pi_file(home, "settings.json").get("defaultProjectTrust") == "always"
+
+
+def with_trust(pi_arguments: Sequence[str], trusted: bool | None) -> tuple[str, ...]:
+    """Pi knows nothing of the worktree's path."""
+    is_said = trusted is None or any(each in _TRUST_FLAGS for each in pi_arguments)
+    return tuple(pi_arguments) if is_said else (*pi_arguments, "--approve" if trusted else "--no-approve")
+
+
+def _pi_file(home: Home, name: str) -> dict[str, object]:
+    with suppress(BadFileError):
+        return dict(read_object(home.agent / name) or {})
+    return {}

@@ -1,0 +1,144 @@
+"""Where a goal's worktree comes from, and where its branch goes: the user's repository, or a remote."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+
+from pi_dogged.domain.text.branches import PREFIX
+from pi_dogged.domain.text.remotes import remote_key, repository_name, without_credentials
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import DoggedError, FilesError
+from pi_dogged.infra.git.command import Git
+from pi_dogged.infra.locks import locked
+
+_TIMEOUT_S = 3600
+_PASSED_ON = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL", "GIT_PROXY", "GIT_ALLOW_PROTOCOL", "GIT_AUTHOR", "GIT_COMMITTER")
+
+
+class RemoteError(DoggedError):
+    """The remote cannot be reached now."""
+
+
+class CheckedOutError(DoggedError):
+    """To move the branch would pull it from under someone's files."""
+
+
+def git_in(folder: Path, **variables: str) -> Git:
+    """With the user's ways of reaching a remote, and with time for a large checkout. It never asks for a password."""
+    passed_on = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
+    return Git(folder, {**passed_on, "GIT_TERMINAL_PROMPT": "0", **variables}, _TIMEOUT_S)
+
+
+class LocalRepository:
+    def __init__(self, home: Home, folder: Path) -> None:
+        self.folder, self.git = folder, git_in(folder)
+        self._lock = home.root / "locks" / f"repository-{sha256(bytes(folder)).hexdigest()[:16]}"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Git's own locks do not wait: of two that add a worktree or fetch at once, one fails."""
+        with locked(self._lock, timeout_s=_TIMEOUT_S):
+            yield
+
+    def fetch(self) -> None:
+        pass
+
+    def keep(self, commit: str, ref: str) -> None:
+        """Lets any worker reach a commit that no branch has yet. Here its worktree holds it."""
+
+    def drop_kept(self, commit: str) -> None:
+        pass
+
+    def branches(self) -> dict[str, str]:
+        listed = self.git.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
+        return _by_name(listed)
+
+    def move(self, branch: str, commit: str, old: str | None) -> bool:
+        """False if the branch is no longer at `old`. None stands for no branch."""
+        if old and (where := self.checkout_of(branch)):
+            raise CheckedOutError(f"the branch {branch} is checked out in {where}")
+        try:
+            self._update(branch, commit, old)
+        except FilesError:
+            if self.branches().get(branch) == old:
+                raise
+            return self.branches().get(branch) == commit
+        return True
+
+    def publish(self, slug: str, commit: str) -> str:
+        """On the first free name, or the one that has it from an earlier try."""
+        names = (f"{PREFIX}/{slug}" if number == 1 else f"{PREFIX}/{slug}-{number}" for number in count(1))
+        taken = self.branches()
+        if earlier := [name for name, tip in taken.items() if tip == commit and name.startswith(f"{PREFIX}/")]:
+            return earlier[0]
+        free = (name for name in names if not any(f"{other}/".startswith(f"{name}/") for other in taken))
+        return next(name for name in free if self.move(name, commit, None))
+
+    def checkout_of(self, branch: str) -> str | None:
+        listed = self.git.run("worktree", "list", "--porcelain").split("\n\n")
+        found = (lines[0] for entry in listed if f"branch refs/heads/{branch}" in (lines := entry.splitlines()))
+        return next((line.removeprefix("worktree ") for line in found), None)
+
+    def contains(self, tip: str, commit: str) -> bool:
+        return self.git.run("merge-base", tip, commit, may_find_nothing=True).strip() == commit
+
+    def _update(self, branch: str, commit: str, old: str | None) -> None:
+        self.git.run("update-ref", "-m", "dogged", f"refs/heads/{branch}", commit, old or "")
+
+
+class RemoteRepository(LocalRepository):
+    """A worker's bare clone. Its branches are the remote's."""
+
+    def __init__(self, home: Home, url: str) -> None:
+        digest = sha256(remote_key(url).encode()).hexdigest()[:16]
+        super().__init__(home, home.root / "clones" / digest / repository_name(url))  # It is shown as the project.
+        self._url = url
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def fetch(self) -> None:
+        with self.locked():
+            for left in [*self.folder.glob("*.lock"), *self.folder.glob("refs/**/*.lock")]:
+                left.unlink(missing_ok=True)  # By a git that was killed: we hold the only lock that counts.
+            self.git.run("init", "--quiet", "--bare")
+            self.git.run("config", "remote.origin.url", self._url)  # A submodule's address may be relative to it.
+            places = ("heads/*:refs/remotes/origin/*", "tags/*:refs/tags/*", "dogged/*:refs/dogged/*")
+            self._reach("fetch", "--quiet", "--prune", "--no-auto-gc", "origin", *(f"+refs/{each}" for each in places))
+
+    def keep(self, commit: str, ref: str) -> None:
+        self._reach("push", "--quiet", "--", self._url, f"+{commit}:{ref}")
+
+    def branches(self) -> dict[str, str]:
+        return _by_name(self._reach("ls-remote", "--heads", "--", self._url))
+
+    def checkout_of(self, branch: str) -> str | None:
+        return None  # The remote itself refuses that.
+
+    def drop_kept(self, commit: str) -> None:
+        for ref in self.git.run("for-each-ref", "--format=%(refname)", "--points-at", commit, "refs/dogged").split():
+            self.drop(ref)
+
+    def drop(self, ref: str) -> None:
+        self._reach("push", "--quiet", "--", self._url, f":{ref}")
+
+    def _update(self, branch: str, commit: str, old: str | None) -> None:
+        ref = f"refs/heads/{branch}"
+        self._reach("push", "--quiet", f"--force-with-lease={ref}:{old or ''}", "--", self._url, f"{commit}:{ref}")
+
+    def _reach(self, *arguments: str) -> str:
+        try:
+            return self.git.run(*arguments)
+        except FilesError as error:
+            if arguments[0] == "push":
+                self.branches()  # If the remote answers this, it has refused the push, and waiting would not help.
+                return self.git.run(*arguments)
+            raise RemoteError(
+                f"{without_credentials(self._url)} cannot be reached: {without_credentials(str(error))}"
+            ) from None
+
+
+def _by_name(listed: str) -> dict[str, str]:
+    pairs = (line.split(maxsplit=1) for line in listed.splitlines())
+    return {ref.removeprefix("refs/heads/"): commit for commit, ref in pairs}

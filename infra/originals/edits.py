@@ -1,0 +1,65 @@
+"""How the files differ from the originals, and what goes back for the run with them."""
+
+from collections.abc import Collection, Sequence
+
+from pi_dogged.domain.events.branch import Check
+from pi_dogged.domain.events.evidence import Edits, Names
+from pi_dogged.domain.files.changes import Change, compare
+from pi_dogged.domain.originals import edits, manifests, roles
+from pi_dogged.domain.originals.reach import reach_of
+from pi_dogged.domain.originals.witnesses import witnesses
+from pi_dogged.domain.structs import replace
+from pi_dogged.infra.aside.copies import Changes, Content
+from pi_dogged.infra.errors import FilesError, printable
+from pi_dogged.infra.files import disk
+from pi_dogged.infra.files.contents import mode
+from pi_dogged.infra.files.globs import select
+from pi_dogged.infra.files.pins import short_hash
+from pi_dogged.infra.originals.records import Originals, as_text
+
+
+def find_edits(
+    originals: Originals, checks: Sequence[Check], editable: Sequence[str], failed_tests: Collection[str]
+) -> Edits:
+    old, now = originals.old, originals.now
+    changes = compare(old, now)
+    wanted = {change.path for change in changes if select(tuple(editable)).holds(change.path)}
+    found = edits.judge(changes, originals.version(old), originals.version(now), checks, wanted, failed_tests)
+    return replace(
+        found,
+        files=digest(originals),
+        changed=Names.of([printable(change.path) for change in changes]),
+        reverted={n: tuple(Change(printable(c.path), c.how) for c in each) for n, each in found.reverted.items()},
+        exempt=tuple(map(printable, sorted({*found.exempt, *originals.record.user_edited}))),
+    )
+
+
+def digest(originals: Originals) -> str:
+    """Of the files as they are now."""
+    return short_hash(originals.now, 20)
+
+
+def changed_paths(originals: Originals) -> list[str]:
+    return [printable(change.path) for change in compare(originals.old, originals.now)]
+
+
+def going_back(originals: Originals, reverted: Sequence[Change]) -> Changes:
+    """What turns the present files into those with the original tests."""
+    old, now, named = originals.old, originals.now, {change.path for change in reverted}
+    wanted: dict[str, Content | None] = {}
+    for path in (change.path for change in compare(old, now) if printable(change.path) in named):
+        if (data := originals.content(old, path)) is None:
+            raise FilesError(f"the original of {path} was too large to keep, or is gone from the repository")
+        wanted[path] = (mode(old[path]), data) if path in old else None
+        kind = mode(old.get(path, "644"))
+        is_plain = path in now and disk.LINK not in (kind, mode(now[path]))
+        if roles.is_manifest(path) and is_plain and not roles.in_data_folder(path):
+            merged = manifests.with_old_settings(path, as_text(data), as_text(originals.content(now, path) or b""))
+            wanted[path] = wanted[path] if merged is None else (kind, merged.encode())
+    return wanted
+
+
+def witnesses_of(originals: Originals, command: str, changes: Changes) -> list[list[str]]:
+    paths = {*originals.now, *changes} - {path for path, content in changes.items() if not content}
+    reach = reach_of(command, originals.version(originals.old), originals.version(originals.now))
+    return witnesses(paths, changes, reach.files)

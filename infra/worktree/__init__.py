@@ -1,1 +1,0 @@
-"""The project's files: snapshots through git, and pins by content."""
