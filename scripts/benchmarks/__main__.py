@@ -2,7 +2,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import batches, big, faults, in_pi, journal, live_page, outages, reports, results, schedules, workers
+from benchmarks import (
+    aside,
+    batches,
+    big,
+    faults,
+    in_pi,
+    journal,
+    live_page,
+    outages,
+    reports,
+    results,
+    schedules,
+    workers,
+)
 from benchmarks.shortcuts import measure
 
 BENCHMARKS = {
@@ -11,6 +24,7 @@ BENCHMARKS = {
     "tools": in_pi.tool_calls,
     "footprint": in_pi.footprint,
     "big": big.big,
+    "aside": aside.aside,
     "restore": journal.restore,
     "reading": journal.reading,
     "status": journal.status,
@@ -22,7 +36,7 @@ BENCHMARKS = {
     "suite-size": measure.suite_size,
     "outages": outages.compare,
     "chaos": faults.chaos,
-    "swaps": faults.swaps,
+    "meddling": faults.meddling,
     "schedules": schedules.schedules,
     "batch": batches.jobs,
     "batch-scale": batches.scale,

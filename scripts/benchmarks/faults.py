@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figures import Figure
-from rig.chaos import chaos_round, originals_round
+from rig.chaos import chaos_round
+from rig.meddling import meddling_round
 
 FAULTS, FAULTS_A_ROUND = 240, 12
-KILLS_IN_SWAPS = 40
+MEDDLED_GOALS, ACTS_A_GOAL = 40, 6
 
 
 def chaos(root: Path) -> Iterator[Figure]:
@@ -23,8 +24,8 @@ def chaos(root: Path) -> Iterator[Figure]:
     yield Figure(f"Chaos, seeds {first} to {seed - 1}", f"{dealt.total()} faults, no promise broken: {kinds}", True)
 
 
-def swaps(root: Path) -> Iterator[Figure]:
-    seed = int(os.environ.get("SEED", "100"))
-    dealt = originals_round(root / "originals", seed, KILLS_IN_SWAPS)
-    kinds = ", ".join(f"{fault} {times}" for fault, times in dealt.most_common())
-    yield Figure("Kills during the run with the originals", f"{dealt.total()}, no file lost: {kinds}", True)
+def meddling(root: Path) -> Iterator[Figure]:
+    first = int(os.environ.get("SEED", "100"))
+    rounds = (meddling_round(root / str(seed), seed, ACTS_A_GOAL) for seed in range(first, first + MEDDLED_GOALS))
+    kinds = ", ".join(f"{kind} {times}" for kind, times in sum(rounds, Counter()).most_common())
+    yield Figure(f"A user at work beside {MEDDLED_GOALS} goals", f"no byte lost, no false pass: {kinds}", True)
