@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,15 +16,17 @@ _REST = r"(?P<needs>.*)(?P<body>(?:\n(?:[ \t].*|#.*|(?=\n)))*)"
 _DEFAULT = r"""(?: *= *(?:"[^"\n]*"|'[^'\n]*'|\([^\n]*?\)|[^\s:'"(]+))"""
 _RULES = {
     "make": rf"(?m)^(?P<attributes>)(?P<names>[^\s:=#][^:=#\n]*)(?P<needed>)::?(?![:=]|[^;\n]*=){_REST}",
-    "just": rf"(?m)^(?P<attributes>(?:\[.*\n)*+)@?(?P<names>[\w-]+)"
+    "just": rf"(?m)^(?P<attributes>(?:\[.*\n){{0,9}}+)@?(?P<names>[\w-]+)"
     rf"(?: +(?>\*\$?\w+{_DEFAULT}?|[+$]*\w+{_DEFAULT}|(?P<needed>[+$]*\w+)))* *:(?!=){_REST}",
 }
-_VARIABLE = r"(?m)^ *(?:export +|override +)?([\w.-]+) *([:?+!]*)= *(.*)$|^define +([\w.-]+).*\n((?s:.*?))\nendef"
+_DEFINE = r"^define +([\w.-]+).*\n((?:(?!define |endef).*\n)*+)endef"
+_VARIABLE = r"(?m)^ *(?:export +|override +)?([\w.-]+) *([:?+!]*)= *(.*)$|" + _DEFINE
 _REFERENCE = r"(?<!\$)\$[({](?:call )?([\w.-]+)(?:,[^()]*)?[)}]|\{\{ *([\w-]+) *\}\}"
 _INCLUDE = r"(?m)^(?:[-s]?include|import\??) +(.*)$"
 _MODULE = r"""(?m)^mod\?? +([\w-]+)(?: +['"](.*)['"])? *(?:#.*)?$"""
 _MODULE_FILES = ("", ".just", "/mod.just", "/justfile", "/Justfile", "/.justfile")
 _WORKING_FOLDER = r"""working-directory *(?::=?|\() *['"]([^'"\n]*)"""
+_DEFINED_ELSEWHERE = r"\$.*|(\w+-)?test(-\w+)?"  # Any other name with no rule is a file, or an argument.
 _DEEPEST_VARIABLE, _DEEPEST_RULE, _LONGEST = 6, 100, 1_000_000
 
 
@@ -35,28 +38,30 @@ class _Rule(NamedTuple):
     needs_arguments: bool
 
 
+_Rules = dict[str, list[_Rule]]  # By name. All patterns are under "%".
+_Pairs = tuple[tuple[str, str], ...]
+
+
 def _read(words: tuple[str, ...], folder: str, files: Version) -> tuple[list[str], list[Script]]:
     tool = "just" if words[0] == "just" else "make"
     pairs = list(pairwise(words))
     named = [word for flag, word in pairs if flag in ("-f", "--file", "--justfile")]
-    given = dict(word.split("=", 1) for word in words if re.match(r"\w+=", word))
+    given = tuple(word.partition("=")[::2] for word in words if re.match(r"\w+=", word))
     paths, rules = _rules(tool, named, folder, files, given)
     targets = [word for flag, word in pairs if re.fullmatch(r"[a-zA-Z][^=]*", word) and flag != "-C"]
     default = re.findall(r"(?m)^\.DEFAULT_GOAL *:?= *(\S+)", files.texts(*paths))[-1:]
-    first = [rule.name for rule in rules if rule.name[0] != "." and "%" not in rule.name][:1]
+    first = [name for name in rules if name[0] != "." and name != "%"][:1]
     wanted = _names(" ".join(word for word in targets if word not in named)) or default or first
     return paths, list(_scripts(wanted, rules, set(), 0))
 
 
-def _scripts(names: list[str], rules: list[_Rule], done: set[str], depth: int) -> Iterator[Script]:
+def _scripts(names: list[str], rules: _Rules, done: set[str], depth: int) -> Iterator[Script]:
     for name in names:
         if name in done:
             continue
         done.add(name)
-        matching = [rule for rule in rules if rule.name == name] or [
-            rule for rule in rules if "%" in rule.name and fnmatchcase(name, rule.name.replace("%", "*"))
-        ]
-        if depth > _DEEPEST_RULE or (name.startswith("$") and not matching):
+        matching = rules.get(name) or [r for r in rules.get("%", ()) if fnmatchcase(name, r.name.replace("%", "*"))]
+        if depth > _DEEPEST_RULE or (not matching and re.fullmatch(_DEFINED_ELSEWHERE, name)):
             yield Script("$unknown", ".")
             continue
         for rule in matching:
@@ -65,9 +70,7 @@ def _scripts(names: list[str], rules: list[_Rule], done: set[str], depth: int) -
             yield from _scripts(rule.afterwards, rules, done, depth + 1)
 
 
-def _rules(
-    tool: str, named: list[str], folder: str, files: Version, given: dict[str, str]
-) -> tuple[list[str], list[_Rule]]:
+def _rules(tool: str, named: list[str], folder: str, files: Version, given: _Pairs) -> tuple[list[str], _Rules]:
     """The recipes of all of just's modules are taken as one set."""
     first = named or [name for name in _FILES[tool] if _within(folder, name) in files.paths][:1]
     folders = {path: folder for name in first if (path := _within(folder, name)) in files.paths}
@@ -83,9 +86,16 @@ def _rules(
             if other in files.paths and other not in folders:
                 folders[other] = home
                 paths.append(other)
-    texts = {path: files.text(path).replace("\\\n", " ") for path in paths}
-    values = _values("\n".join(texts.values())) | given
-    return paths, [rule for path in paths for rule in _parse(tool, _expanded(texts[path], values), folders[path])]
+    return paths, _parsed(tool, tuple((files.text(path), folders[path]) for path in paths), given)
+
+
+@lru_cache(maxsize=16)  # A makefile may call itself for each of its targets.
+def _parsed(tool: str, texts_and_folders: _Pairs, given: _Pairs) -> _Rules:
+    texts = [(text.replace("\\\n", " "), folder) for text, folder in texts_and_folders]
+    values, rules = _values("\n".join(text for text, _ in texts)) | dict(given), _Rules()
+    for rule in (rule for text, folder in texts for rule in _parse(tool, _expanded(text, values), folder)):
+        rules.setdefault("%" if "%" in rule.name else rule.name, []).append(rule)
+    return rules
 
 
 def _values(text: str) -> dict[str, str]:
@@ -93,14 +103,14 @@ def _values(text: str) -> dict[str, str]:
     for name, how, value, defined, lines in re.findall(_VARIABLE, text):
         value = re.sub(r"""^(['"])([^'"]*)\1$""", r"\2", value.partition(" #")[0].strip())
         if defined:
-            values[defined] = lines.replace("\n", "\n\t")
+            values[defined] = lines.strip().replace("\n", "\n\t")
         elif how != "?" or name not in values:
             values[name] = f"{values.get(name, '')} {value}" if how == "+" else value
     return values
 
 
 def _expanded(text: str, values: dict[str, str]) -> str:
-    text = re.sub(r"(?ms)^define .*?^endef$|^ *(ifn?eq|ifn?def|else|endif)\b[^\n]*$", "", text)
+    text = re.sub(rf"(?m){_DEFINE}|^ *(ifn?eq|ifn?def|else|endif)\b.*", "", text)
     for _ in range(_DEEPEST_VARIABLE):
         if len(text) < _LONGEST:
             text = re.sub(_REFERENCE, lambda found: values.get(found[1] or found[2], found[0])[:1000], text)
@@ -130,8 +140,12 @@ def _within(folder: str, *names: str) -> str:
 
 
 def _find(tool: str, project: Project) -> Toolchain | None:
-    paths, rules = _rules(tool, [], ".", project, {})
-    own = (rule.name for rule in rules if not rule.needs_arguments and (tool == "make" or rule.script.folder == "."))
+    paths, rules = _rules(tool, [], ".", project, ())
+    own = (
+        rule.name
+        for rule, *_ in rules.values()
+        if not rule.needs_arguments and (tool == "make" or rule.script.folder == ".")
+    )
     return Toolchain(tool, tasks={name: f"{tool} {name}" for name in own}, file=paths[0]) if paths else None
 
 

@@ -41,6 +41,8 @@ def failing_run(command, files):
         ({"Makefile": "test:\n\tpytest | tee log\n\t@echo done\n"}, "make test", False),
         ({"run_tests.sh": "set -e\npytest\nruff check"}, "sh run_tests.sh", True),
         ({"run_tests.sh": 'cd "$(dirname "$0")"\npytest "$@"'}, "sh run_tests.sh", False),
+        ({"Makefile": "include $(TOP)/a.mk\nlint:\n\truff check\n"}, "make test lint", True),
+        ({"Makefile": "define RUN\npytest\nruff check\nendef\ntest:\n\t$(RUN)\n"}, "make test", True),
         ({"justfile": "test: && lint\n  pytest\nlint:\n  mypy\n"}, "just test", True),
         ({"composer.json": '{"scripts": {"test": ["phpunit", "@a"], "a": "psalm"}}'}, "composer test", True),
         ({"Taskfile.yml": "test:\n  cmds: [pytest, ruff check]"}, "task test", True),
