@@ -55,10 +55,10 @@ class Copy:
         """The user's files as they are now, with these changes."""
         project = self._project
         wanted = {project.from_top(path): content for path, content in changes.items()}
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(2) as pool:
             found = pool.submit(self._pythons, commands)
             self._link_neighbours()
-            self._follow(but=wanted)
+            self._follow(pool, but=wanted)
             if project.repository:
                 own_repository.mirror(project.repository, self.top)
             self.environment = self._environment(*found.result(), wanted)
@@ -67,7 +67,7 @@ class Copy:
             if content or not disk.obstacle(self.top, path):
                 self._put(path, content)
 
-    def _follow(self, but: Mapping[str, object]) -> None:
+    def _follow(self, pool: ThreadPoolExecutor, but: Mapping[str, object]) -> None:
         project, (is_tracked, digest) = self._project, self._project.tracks()
 
         def takes(entry: Entry) -> bool:
@@ -82,11 +82,10 @@ class Copy:
             return look(Walker(self.top), policy, project.contents, quick=True)
 
         policy = Policy("copy", takes, digest, most_files=2 * MOST_FILES)
+        ours = pool.submit(look_at_ours)
         theirs = look(project.walker(), replace(policy, takes=brings), project.contents, quick=True)
         is_first = not any(self.top.iterdir())
-        steps = [
-            each for each in project.contents.differences(look_at_ours().tree, theirs.tree) if each.path not in but
-        ]
+        steps = [each for each in project.contents.differences(ours.result().tree, theirs.tree) if each.path not in but]
         for step in (step for step in steps if not step.new):
             self._put(step.path, None)
         times = {step: _mtime(project.top / step.path) for step in steps if step.new}

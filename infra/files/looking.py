@@ -9,6 +9,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -107,22 +108,24 @@ class _Looking:
         self.unread: list[_Unread] = []
 
     def run(self, *, quick: bool) -> Look:
-        news = None
-        if quick and len(self.last.folders) > _QUICK_OVER:
-            news = states.folders_with_news(self.walker.top, self.last.folders, self.last.complete_until)
-        folders, count = {}, 0
-        for path, folder, is_as_listed in self._folders():
-            folders[path] = folder
-            if not (is_as_listed and folder.is_settled and news is not None and path not in news):
+        folders, count, last, top = {}, 0, self.last, self.walker.top
+        with ThreadPoolExecutor(1) as pool:
+            is_quick = quick and len(last.folders) > _QUICK_OVER
+            search = pool.submit(states.folders_with_news, top, last.folders, last.complete_until) if is_quick else None
+            for path, folder in self._folders():
+                folders[path] = folder
+                if (count := count + folder.names.count(0) + bool(folder.names)) > self.policy.most_files:
+                    raise FilesError(f"{top} has over {self.policy.most_files:,} files")
+            news = search.result() if search else None
+        for path, folder in folders.items():
+            if news is None or path in news or not folder.is_settled:
                 self._stat_files(path, folder)
-            if (count := count + len(folder.stamps) // 8) > self.policy.most_files:
-                raise FilesError(f"{self.walker.top} has over {self.policy.most_files:,} files")
         left_out = self._read()
         for path, folder in reversed(folders.items()):  # Each before the one that holds it.
             self._put_folder(path, folder, folders)
         return Look(key(folders[b""].entry), left_out, str(self.walker.top), folders)
 
-    def _folders(self) -> Iterator[tuple[bytes, FolderState, bool]]:
+    def _folders(self) -> Iterator[tuple[bytes, FolderState]]:
         pending, top = [(b"", Entry(), self.policy.key)], bytes(self.walker.top)
         for path, entry, rules in pending:
             known, stamp = self.last.folders.get(path), 0
@@ -132,7 +135,7 @@ class _Looking:
             if (not has_same_names or (known and known.has_gitignore)) and (own := self.walker.read_rules(entry)):
                 rules = hashlib.sha256(os.fsencode(f"{rules}\0{entry.path}\0{own}")).hexdigest()[:16]
             folder = known if known and has_same_names and known.rules == rules else self._list(entry, stamp, rules)
-            yield path, folder, folder is known
+            yield path, folder
             for name, ignored, made_as in folder.folders:
                 inner = path + b"/" + name if path else name
                 pending.append((inner, Entry(os.fsdecode(inner), "folder", ignored, made_as), rules))
