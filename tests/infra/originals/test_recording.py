@@ -28,7 +28,7 @@ def test_ignore_rules_hide_no_edit(anywhere):
     goal.write({".gitignore": "*\n", ".gitattributes": "* -diff\n"})
     assert goal.reverted() == {*hidden}
     assert goal.diff().keys() == {*hidden, "new.py", ".gitignore", ".gitattributes"}
-    assert goal.diff()["new.py"] == "--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+x\n"
+    assert goal.diff()["new.py"] == "--- /dev/null\n+++ b/new.py\n@@ -0,0 +1,1 @@\n+x\n"
 
 
 def test_configuration_above_the_folder_counts(calc):
