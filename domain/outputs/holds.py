@@ -70,11 +70,6 @@ def held_facts(state: State) -> list[str]:
     return [fact.tag() for fact, hold in _LIFECYCLE.items() if hold.asks(state)]
 
 
-def is_held_again(fact: Fact, state: State) -> bool:
-    """Whether Pi, once let go from `fact`, only moves on to another hold. Nothing has to be journaled for that."""
-    return isinstance(fact, f.AgentEnded) and not state.agent.aborting and bool(_LIFECYCLE[f.AgentStopped].asks(state))
-
-
 def holds(fact: Fact, state: State) -> bool:
     """Whether Pi has to go on waiting for the reply to `fact`."""
     match fact:

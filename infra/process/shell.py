@@ -1,6 +1,5 @@
 """Running one shell command to its end, its timeout or its cancellation, and leaving nothing behind."""
 
-import fcntl
 import itertools
 import os
 import select
@@ -8,8 +7,8 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
@@ -22,7 +21,6 @@ _CHUNK = 256 * 1024
 _LINGER_S = 0.25  # For output still on its way through a `tee` when the shell exits.
 _TIMEOUT_GRACE_S, _CANCEL_GRACE_S = 1.0, 0.3
 _STEP_S = 0.5
-_GATE_FD = 100  # Above those that a profile may take for itself.
 _numbers = itertools.count()
 
 
@@ -34,17 +32,12 @@ class Exit:
 
 
 class Cancellation:
-    def __init__(self, *, held: bool = False) -> None:
-        """The shell of a `held` command starts at once, but the command itself only when `go` is set."""
+    def __init__(self) -> None:
         self.requested = False
         self.wake = threading.Event()
-        self.go = threading.Event()
-        if not held:
-            self.go.set()
 
     def request(self) -> None:
         self.requested = True
-        self.go.set()
         self.wake.set()
 
     def for_next_command(self) -> Self:
@@ -67,20 +60,20 @@ def run_shell(
     environment: Mapping[str, str] | None = None,
 ) -> Exit:
     """Raises OSError if the shell cannot be started."""
+    if cancellation.requested:
+        return Exit(None, False, 0)
     mark, environment = str(next(_numbers)), environment or os.environ
     reaper.start()
-    with _gate(cancellation) as gate:
-        process = subprocess.Popen(
-            ["bash", "-lc", f"read -ru {gate} _ || exit; exec {gate}<&-; {_RESTORE_PATH}{command}"],
-            cwd=cwd,
-            env={**environment, "DOGGED_PATH": environment.get("PATH", os.defpath), reaper.variable: mark},
-            stdin=stdin or subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,  # One pipe keeps the two in order.
-            start_new_session=True,
-            pass_fds=[gate],
-        )
-        reaper.watch(process.pid)
+    process = subprocess.Popen(
+        ["bash", "-lc", _RESTORE_PATH + command],
+        cwd=cwd,
+        env={**environment, "DOGGED_PATH": environment.get("PATH", os.defpath), reaper.variable: mark},
+        stdin=stdin or subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,  # One pipe keeps the two in order.
+        start_new_session=True,
+    )
+    reaper.watch(process.pid)
     started = time.monotonic()
     assert process.stdout
     given_up = threading.Event()
@@ -101,19 +94,6 @@ def run_shell(
     pump.join()
     waiter.join(_TIMEOUT_GRACE_S)
     return Exit(_as_shell_code(process.returncode) if finished else None, not in_time, seconds)
-
-
-@contextmanager
-def _gate(cancellation: Cancellation) -> Iterator[int]:
-    """A descriptor that gets a line after the block, once the command may run. If we die first, it gets none."""
-    with ExitStack() as stack:
-        low, write = os.pipe()
-        for descriptor in (low, write, read := fcntl.fcntl(low, fcntl.F_DUPFD_CLOEXEC, _GATE_FD)):
-            stack.callback(os.close, descriptor)
-        yield read
-        cancellation.go.wait()
-        if not cancellation.requested:
-            os.write(write, b"\n")
 
 
 def _wait_awake(event: threading.Event, seconds: float) -> bool:

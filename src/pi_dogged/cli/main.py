@@ -1,7 +1,6 @@
 """The `dogged` command. Each subcommand's module is imported only when it is called."""
 
 import ast
-import gc
 import io
 import sys
 from contextlib import suppress
@@ -80,7 +79,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every locale has a ✓.
     _finish_interrupted_swap()
-    gc.freeze()  # What the imports made stays, and searching it for garbage at the exit takes 30 ms.
 
 
 def _finish_interrupted_swap() -> None:

@@ -38,16 +38,6 @@ class JobRunner:
         self._started: dict[j.Job, Cancellation] = {}
         self._threads: list[threading.Thread] = []
 
-    @property
-    def is_idle(self) -> bool:
-        return not any(thread.is_alive() for thread in self._threads)
-
-    def start_shells(self, wanted: list[j.Job], state: State) -> None:
-        """A check's shell may read its profile before the check is journaled. Its command waits for `run_only`."""
-        for job in wanted:
-            if isinstance(job, j.RunCheck) and job not in self._started:
-                self._start(job, state, Cancellation(held=True))
-
     def cancel_all_but(self, wanted: list[j.Job]) -> None:
         for job in self._started.keys() - wanted:
             self._started.pop(job).request()
@@ -56,8 +46,8 @@ class JobRunner:
         self.cancel_all_but(wanted)
         for job in wanted:
             if job not in self._started:
-                self._start(job, state, Cancellation())
-            self._started[job].go.set()
+                self._started[job] = Cancellation()
+                self._spawn(job, partial(self._work, job, state, self._started[job]))
 
     def remember_rejections(self, state: State) -> str | None:
         """Returns what to tell the user if that fails."""
@@ -81,10 +71,6 @@ class JobRunner:
         for thread in self._threads:
             thread.join()
         self._reaper.close()
-
-    def _start(self, job: j.Job, state: State, cancellation: Cancellation) -> None:
-        self._started[job] = cancellation
-        self._spawn(job, partial(self._work, job, state, cancellation))
 
     def _spawn(self, job: j.Job | None, work: Callable[[], Fact]) -> None:
         def run() -> None:

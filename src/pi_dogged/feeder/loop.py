@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 # While anything is pending: keeps timers on screen moving, tells the extension that we are alive, and
 # reads the wall clock afresh, which a timeout alone would not do across a laptop's sleep.
 _TICK_S = 1.0
-_STOP_FOLLOWS_S = 0.02  # If Pi's stop comes that soon after its checks, one commit does for both.
 _SUSPEND_S = 2 * _TICK_S
 _MESSAGES = msgspec.json.Decoder(list[wire.Message])
 
@@ -68,15 +67,10 @@ class Loop:
 
     def _step(self) -> None:
         session = self._session
-        if self._jobs and self._jobs.is_idle and (early := session.early_line()):
-            write_line(early)
-            self._take_inbox(_STOP_FOLLOWS_S)
         self._notice_suspend()
         self._look_at_credentials()
         session.look_at_clock(time.time())
         self._keep_mailbox()
-        if self._jobs and self._jobs.is_idle and not session.closed:
-            self._jobs.start_shells(jobs(session.state), session.state)
         line = session.flush(time.time())
         wanted = [] if session.closed else jobs(session.state)
         if self._jobs:

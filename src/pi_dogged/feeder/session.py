@@ -8,7 +8,7 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact, Place
 from pi_dogged.domain.events.branch import Branch, Goal
 from pi_dogged.domain.outputs.effects import AnyEffect, Notify, effects, merged
-from pi_dogged.domain.outputs.holds import holds, is_held_again, watches_tools
+from pi_dogged.domain.outputs.holds import holds
 from pi_dogged.domain.outputs.jobs import Inspect, Job, jobs
 from pi_dogged.domain.outputs.replies import Reply, reply
 from pi_dogged.domain.outputs.transition import Transition
@@ -30,8 +30,6 @@ class Session:
         self._journal, self._intake = journal, intake
         self._writer = StreamWriter(journal, stream)
         self._open: dict[int, Fact] = {}
-        self._open_at_flush: dict[int, Fact] = {}
-        self._flushed = wire.Line(0, 0)
         self._replies: dict[int, Reply] = {}
         self._transitions: list[Transition] = []
         self._notices: list[AnyEffect] = []
@@ -68,10 +66,6 @@ class Session:
     def receive(self, message: wire.Message) -> None:
         if message.environment is not None:
             _replace_environment(message.environment)
-        if isinstance(message.body, f.ToolUse) and not watches_tools(self.state):  # Nothing follows: a short cut.
-            self._writer.seq, self._replies[message.seq] = message.seq, Reply()
-            self._writer.write(message.body, message.time, message.entries)
-            return
         if isinstance(message.body, wire.Typed) and (entered := self._intake.owners_news(self.state)):
             self.observe(entered, message.time)
         fact = self._intake.fact(message.body, self.state, message.time)
@@ -132,13 +126,6 @@ class Session:
     def goals_before(self, ended: State) -> dict[int, Goal]:
         return goals_before(self._journal, ended) if ended.settings.notify_command else {}
 
-    def early_line(self) -> wire.Line | None:
-        """What Pi may hear before the flush, which saves a turn one wait for the disk."""
-        free = [s for s, fact in self._open_at_flush.items() if s in self._replies and is_held_again(fact, self.state)]
-        if not free or self._notices or any(map(effects, self._transitions)):
-            return None
-        return wire.Line(self._flushed.version, self._flushed.seq, replies={s: self._replies.pop(s) for s in free})
-
     def flush(self, now: float) -> wire.Line:
         """Make everything durable, and only then say what follows from it."""
         self._writer.commit()
@@ -153,11 +140,9 @@ class Session:
         replies, self._replies, self._notices = self._replies, {}, []
         shown = view(self.state, now)
         changed, self._view = shown if shown != self._view else None, shown
-        self._open_at_flush = dict(self._open)
-        self._flushed = wire.Line(
+        return wire.Line(
             self._writer.place.version, self._writer.seq, changed, self._state_entry(), tuple(to_do), replies
         )
-        return self._flushed
 
     def _note_recovery(self) -> None:
         self._journal_was_recovered = True
