@@ -108,11 +108,12 @@ def _objection(command: str, project: Project) -> str | None:
 
 
 def reason_to_leave_out(
-    candidate: Candidate, result: Result, setup: str | None, changed: Sequence[str] = ()
+    candidate: Candidate, result: Result, setup: str | None, rewritten: Sequence[str] = ()
 ) -> str | None:
     """Tests that fail stay, since a goal may be to mend them. An old lint error is no goal's business."""
-    if changed:
-        return f"it rewrites files, such as {changed[0]}"
+    if rewritten:
+        more = f" and {len(rewritten) - 5} more" if rewritten[5:] else ""
+        return f"it rewrites files, and has just changed {', '.join(rewritten[:5])}{more}"
     if result.timed_out:
         return "it did not end within checkTimeoutMs"
     ran_tests = result.tests and result.tests.detail != "none"

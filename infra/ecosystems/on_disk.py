@@ -4,13 +4,15 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 
-from pi_dogged.domain.ecosystems import DEPENDENCY_FOLDERS, OUTPUT_FOLDERS
+from pi_dogged.domain.ecosystems import DEPENDENCY_FOLDERS
 from pi_dogged.domain.files.versions import Version
 from pi_dogged.infra.files.disk import open_regular
+from pi_dogged.infra.files.walk import Entry, Walker
 
-_DEEPEST, _MOST_FILES, _MOST_BYTES = 4, 30_000, 1024 * 1024
+_MOST_FILES, _MOST_BYTES = 30_000, 1024 * 1024
 
 
 def files_in(cwd: Path) -> Version:
@@ -25,7 +27,7 @@ def files_in(cwd: Path) -> Version:
 
 
 class _Paths(Collection[str]):
-    """Any file can be asked for. Those that are listed are the project's own, near its top."""
+    """Any file can be asked for. Only the project's own are listed."""
 
     def __init__(self, cwd: Path) -> None:
         self._cwd = cwd
@@ -41,18 +43,16 @@ class _Paths(Collection[str]):
 
     @cached_property
     def _listed(self) -> list[str]:
-        found, folders = list[str](), [""]
-        for folder in folders:
-            with suppress(OSError), os.scandir(self._cwd / folder) as entries:
-                for entry in sorted(entries, key=lambda entry: entry.name):
-                    if not entry.is_dir(follow_symlinks=False):
-                        found.append(folder + entry.name)
-                    elif folder.count("/") < _DEEPEST and not _is_foreign(entry.name):
-                        folders.append(f"{folder}{entry.name}/")
-            if len(found) > _MOST_FILES:
-                break
-        return found
+        return own_files(self._cwd)
 
 
-def _is_foreign(folder: str) -> bool:
-    return folder.startswith(".") or folder in DEPENDENCY_FOLDERS or folder in OUTPUT_FOLDERS
+def own_files(cwd: Path) -> list[str]:
+    """The nearest of those that no .gitignore in the folder hides, and no tool made."""
+
+    def is_own(entry: Entry) -> bool:
+        return not (entry.ignored or entry.made_as or entry.name in DEPENDENCY_FOLDERS)
+
+    entries = Walker(cwd, reads_gitignores=True).walk(lambda entry: entry.kind == "folder" and is_own(entry))
+    with suppress(OSError):
+        return [entry.path for entry in islice(entries, _MOST_FILES) if entry.kind != "folder" and is_own(entry)]
+    return []

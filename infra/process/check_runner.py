@@ -31,7 +31,7 @@ def run_check(
     """`store` is where the results of its tests are kept, if the job asks for them."""
     reader, log, tests = OutputReader(), CappedLog(log_path), None
     if job.tests and store:
-        from pi_dogged.infra.test_results.collector import Collector  # Kept out of the feeder's start.
+        from pi_dogged.infra.ecosystems.collector import Collector  # Kept out of the feeder's start.
 
         tests = Collector(job.tests, job.command, cwd, store)
 
@@ -39,7 +39,7 @@ def run_check(
         log.write(chunk)
         reader.feed(chunk)
         if tests:
-            tests.printed.feed(chunk)
+            tests.reading.feed(chunk)
 
     try:
         with pipeline_status(job.command) as stages:

@@ -1,5 +1,6 @@
 """The contract that every ecosystem keeps. A new one needs a line in SAMPLES."""
 
+import ast
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -130,3 +131,16 @@ def test_its_output_is_read_once(sample):
     reading.feed(sample.output.encode())
     results = reading.finish(1)
     assert (results.complete, *map(results.count, ("passed", "failed", "skipped"))) == (True, 1, 1, 1)
+
+
+def test_no_rule_outside_the_ecosystems_names_a_runner():
+    programs = {phrase.split()[0] for each in ECOSYSTEMS for phrase in listed(each.runners)}
+    programs -= {"go", "node", "prove", "stack", "mix", "swift", "dart", "zig"}  # Plain words too.
+    named = re.compile(rf"\b({'|'.join(map(re.escape, programs))})\b")
+    found = []
+    for file in (file for folder in ("domain", "infra", "projections") for file in (ROOT / folder).rglob("*.py")):
+        nodes = [] if "ecosystems" in file.relative_to(ROOT).parts else list(ast.walk(ast.parse(file.read_text())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts = (str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
+        found += [f"{file.relative_to(ROOT)}: {name[0]}" for text in texts if (name := named.search(text))]
+    assert found == []

@@ -35,6 +35,14 @@ def test_init_writes_what_works_and_never_overwrites(make_world):
     assert seed.read_text() == "{"
 
 
+def test_init_keeps_no_check_that_turns_out_to_rewrite_code(make_world):
+    world = with_project(make_world())
+    world.write("package.json", {"scripts": {"test": "node --test", "lint": "echo ';' | tee -a two.js"}})
+    said = world.dogged("init").stdout
+    assert "it rewrites files, and has just changed two.js" in said
+    assert json.loads((world.project / ".pi/gauntlet.json").read_text())["checks"] == {"tests": "npm test"}
+
+
 def test_run_uses_what_it_finds(make_world):
     world = with_project(make_world(FIX, say()))
     done = world.dogged("run", "make it two")

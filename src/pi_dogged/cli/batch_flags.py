@@ -21,8 +21,8 @@ from pi_dogged.infra.batches.outside import passed_outside
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.git import targets
 from pi_dogged.infra.git.checkout import CheckoutError
-from pi_dogged.runner.run import NO_CHECKS
 from pi_dogged.runner.stored_plans import AGENT_DIR_OPTION, SECRET_OPTION, split_off
+from pi_dogged.runner.supervisor import NO_CHECKS
 
 _TEAM_JOBS = 200  # The workers' own --jobs set the pace.
 

@@ -13,9 +13,10 @@ from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text.units import listing
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import load_seed
+from pi_dogged.infra.discovery import find_checks
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.git import checkout
-from pi_dogged.runner.run import NO_CHECKS
+from pi_dogged.runner.supervisor import NO_CHECKS
 
 
 def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: bool = True) -> tuple[Source, Plan]:
@@ -48,6 +49,4 @@ def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: b
 
 def _with_found_setup(seed: SeedRead, cwd: Path) -> SeedRead:
     """Checks that were found need the dependencies that were found with them."""
-    from pi_dogged.infra.discovery.survey import find_checks
-
     return replace(seed, setup=seed.setup or find_checks(cwd).setup)

@@ -7,6 +7,7 @@ from pi_dogged.cli.output import warn
 from pi_dogged.domain.config.settings import Given, Settings, overlay
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.infra import discovery
 from pi_dogged.infra.config.home import Home
 
 _DISTRUST = frozenset({"--no-approve", "-na"})
@@ -16,10 +17,7 @@ def with_found_checks(plan: Plan, home: Home, settings: Settings) -> Plan:
     """Lint and type checks are tried first, as in `dogged init`. The tests are run by the goal's baseline."""
     if plan.checks or _DISTRUST.intersection(plan.pi_arguments):
         return plan
-    from pi_dogged.domain.checks.discovery import reason_to_leave_out  # Most runs need none of these.
-    from pi_dogged.infra.discovery import survey, trial
-
-    found, checks = survey.find_unless_seeded(Path(plan.cwd), home), {}
+    found, checks = discovery.find_unless_seeded(Path(plan.cwd), home), {}
     settings = overlay(settings, [Given("--set", key, text, True) for key, text in plan.settings.items()])[0]
     for note in found.notes:
         warn(note)
@@ -27,13 +25,12 @@ def with_found_checks(plan: Plan, home: Home, settings: Settings) -> Plan:
         warn("No checks were given. Found these, which `dogged init` would save:")
     for candidate in found.candidates:
         warn(f"  {candidate.name}: {candidate.command}")
-        result = (
-            None if candidate.kind == "tests" else trial.try_out(candidate, Path(plan.cwd), settings.check_timeout_ms)
-        )
-        if result and (reason := reason_to_leave_out(candidate, result, found.setup)):
-            warn(f"    Left out: {reason}.\n{textwrap.indent(result.problem or result.excerpt, ' ' * 6)}".rstrip())
-        else:
-            checks[candidate.name] = candidate.command
+        if candidate.kind != "tests":
+            result, reason = discovery.try_out(candidate, Path(plan.cwd), settings.check_timeout_ms, found.setup)
+            if reason:
+                warn(f"    Left out: {reason}.\n{textwrap.indent(result.problem or result.excerpt, ' ' * 6)}".rstrip())
+                continue
+        checks[candidate.name] = candidate.command
     if found.gaps and checks:
         warn(f"Found no {found.gaps}.")
     return replace(plan, checks=checks)

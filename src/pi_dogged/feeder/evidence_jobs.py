@@ -15,14 +15,13 @@ from pi_dogged.domain.structs import replace
 from pi_dogged.infra.aside.checking import NotCheckedError, Run, check_aside
 from pi_dogged.infra.aside.copies import copy_of
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.ecosystems import installed_packages
+from pi_dogged.infra.ecosystems import installed_packages, stored
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.files.jobs import writes_since
 from pi_dogged.infra.files.project import open_project
 from pi_dogged.infra.originals import edits as file_edits
 from pi_dogged.infra.originals import records, rejections
 from pi_dogged.infra.originals.records import open_originals
-from pi_dogged.infra.test_results import stored
 
 
 def record(job: RecordOriginals, goal: Goal, cwd: Path, home: Home) -> f.OriginalsRecorded:

@@ -94,7 +94,7 @@ class Intake:
     def look_ups(self, fact: f.CommandReceived, state: State) -> Iterator[Fact]:
         """What the rules have to know before they meet `fact`."""
         if offer.is_wanted(state, fact):
-            from pi_dogged.infra.discovery.survey import find_unless_seeded  # Kept out of the feeder's start.
+            from pi_dogged.infra.discovery import find_unless_seeded  # Kept out of the feeder's start.
 
             found = find_unless_seeded(Path(state.host.cwd), self.home).candidates
             if found or state.discovered:

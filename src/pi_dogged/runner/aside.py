@@ -31,7 +31,7 @@ from pi_dogged.runner import stored_plans
 from pi_dogged.runner.outcome import RunOutcome, outcome_of
 from pi_dogged.runner.run import RunRefusedError, run_plan
 from pi_dogged.runner.signals import Stop
-from pi_dogged.runner.supervisor import Observer, Supervised
+from pi_dogged.runner.supervisor import Cancelled, Failed, Observer, Supervised
 
 _SETUP_TIMEOUT_MS = 3_600_000
 
@@ -62,7 +62,7 @@ def run_in_worktree(
         with aside.set_up(plan.seed or SeedRead()):
             outcome = with_fields(run_plan(home, journal, plan, before, observer, stop), worktree=worktree.path)
     except StoppedError:
-        return outcome_of(journal, home, Supervised(before, cancelled=stop.reason), stored_plans.variables(plan))
+        return outcome_of(journal, home, Supervised(before, Cancelled(stop.reason or "")), stored_plans.variables(plan))
     except FilesError as error:
         raise DoggedError(f"The worktree cannot be made: {error}.") from None
     if outcome.exit_code:
@@ -71,7 +71,7 @@ def run_in_worktree(
         branch = aside.repository.publish(branches.slug(title), aside.commit_pass(outcome.state, title, goal))
     except DoggedError as error:
         return with_fields(
-            outcome, failure=f"The goal passed, but got no branch: {error}. Its files are in {worktree.path}"
+            outcome, mishap=Failed(f"The goal passed, but got no branch: {error}. Its files are in {worktree.path}")
         )
     return with_fields(outcome, branch=branch)
 

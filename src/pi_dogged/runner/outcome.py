@@ -26,19 +26,17 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.conversation import last_words
 from pi_dogged.projections import summary
 from pi_dogged.projections.outcome import outcome
-from pi_dogged.runner.supervisor import Supervised
+from pi_dogged.runner.supervisor import Cancelled, Failed, Mishap, Refused, Supervised
 
 
 @dataclass(frozen=True)
 class RunOutcome:
     state: State
-    failure: str | None
+    mishap: Mishap | None
     files: list[Change] | None  # None without a checkpoint to compare them with.
     errors: int
     seconds_lost: float
     interruptions: int
-    cancelled: str | None = None
-    refusal: str | None = None  # Why a goal was not resumed.
     variables: dict[str, str] = field(default_factory=dict)  # That the next command needs.
     lines: tuple[int, int] | None = None  # Added, and removed.
     last_words: str = ""
@@ -46,6 +44,14 @@ class RunOutcome:
     worktree: str | None = None
     branch: str | None = None
     files_problem: str = ""
+
+    @property
+    def failure(self) -> str | None:
+        return self.mishap.reason if isinstance(self.mishap, Failed) else None
+
+    @property
+    def cancelled(self) -> str | None:
+        return self.mishap.reason if isinstance(self.mishap, Cancelled) else None
 
     @property
     def exit_code(self) -> int:
@@ -79,7 +85,9 @@ class RunOutcome:
 
     @property
     def warning(self) -> str | None:
-        return f"Error: {self.failure}" if self.failure else self.refusal
+        if isinstance(self.mishap, Refused):
+            return self.mishap.reason
+        return self.failure and f"Error: {self.failure}"
 
     @property
     def evidence(self) -> str:
@@ -145,8 +153,8 @@ def outcome_of(journal: Journal, home: Home, ended: Supervised, variables: dict[
     errors = sum(tally.errors for tally in totals.errors.values())
     lost = summary.as_of(totals, state.time).seconds_lost
     lines = _changed_lines(home, state) if files else None if files is None else (0, 0)
-    ending = ended.cancelled, ended.refusal, variables, lines, last_words(state), earlier
-    return RunOutcome(state, ended.failure, files, errors, lost, interruptions, *ending, files_problem=problem)
+    ending = variables, lines, last_words(state), earlier
+    return RunOutcome(state, ended.mishap, files, errors, lost, interruptions, *ending, files_problem=problem)
 
 
 def _changed_lines(home: Home, state: State) -> tuple[int, int] | None:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from pi_dogged.domain.state.model import State
@@ -18,12 +17,8 @@ from pi_dogged.infra.steering.mailbox import Mailbox
 from pi_dogged.runner import stored_plans
 from pi_dogged.runner.outcome import RunOutcome, outcome_of
 from pi_dogged.runner.signals import Stop
-from pi_dogged.runner.supervisor import Observer, Supervised, Supervisor
+from pi_dogged.runner.supervisor import Observer, Refused, Supervised, Supervisor
 
-NO_CHECKS = (
-    'There are no checks. Give one, such as --check tests="npm test", or seed the project\'s .pi/gauntlet.json.'
-    " If Pi does not trust the project yet, add: -- --approve"
-)
 _ORPHAN_TIMEOUT_S = 10
 
 
@@ -35,13 +30,11 @@ def run_plan(home: Home, journal: Journal, plan: Plan, before: State, observer: 
     """`before` is the session as it stands: a bare state with its id, for a new one."""
     nothing_to_do = plan.goal is None and is_proven(before)
     ended = Supervised(before) if nothing_to_do else _supervise(home, journal, plan, before, observer, stop)
-    if ended.refusal and not ended.failure:
-        if ended.lacks_checks:
-            raise RunRefusedError(NO_CHECKS)
-        if plan.goal is not None or not ended.state.branch.goal:
-            raise RunRefusedError(ended.refusal)
+    has_no_goal_to_show = plan.goal is not None or not ended.state.branch.goal
+    if isinstance(ended.mishap, Refused) and (has_no_goal_to_show or not ended.state.branch.checks):
+        raise RunRefusedError(ended.mishap.reason)
     if not ended.state.entered:  # Pi never got as far as the session.
-        ended = replace(ended, state=before)
+        ended = Supervised(before, ended.mishap)
     return outcome_of(journal, home, ended, stored_plans.variables(plan))
 
 

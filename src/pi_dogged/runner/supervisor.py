@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
@@ -27,6 +27,11 @@ from pi_dogged.infra.steering.mailbox import Mailbox
 from pi_dogged.runner.connection import RUNNER_COMMAND, PiConnection, RpcMessage
 from pi_dogged.runner.signals import Stop
 
+NO_CHECKS = (
+    'There are no checks. Give one, such as --check tests="npm test", or seed the project\'s .pi/gauntlet.json.'
+    " If Pi does not trust the project yet, add: -- --approve"
+)
+
 
 class Observer(Protocol):
     def show(self, news: list[Record], state: State) -> None: ...
@@ -38,14 +43,32 @@ class Observer(Protocol):
 
 
 @dataclass(frozen=True)
-class Supervised:
-    """How the supervision ended."""
+class Failed:
+    reason: str  # Pi's, or our own.
+
+
+@dataclass(frozen=True)
+class Refused:
+    """The loop would not start."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    """By a signal, before the loop started."""
+
+    reason: str
+
+
+Mishap = Failed | Refused | Cancelled
+
+
+class Supervised(NamedTuple):
+    """How the supervision ended. Without a mishap, the state says it all."""
 
     state: State
-    failure: str | None = None  # Pi's, or our own.
-    refusal: str | None = None  # Why the loop did not start.
-    lacks_checks: bool = False  # That is why.
-    cancelled: str | None = None  # By a signal, before the loop started.
+    mishap: Mishap | None = None
 
 
 class _PiLostError(Exception):
@@ -67,7 +90,6 @@ class Supervisor:
         self._connection = PiConnection(self._follower, self._reaper, self._take_news)
         self._progress = s.Progress()
         self._refusal: str | None = None
-        self._lacks_checks = False
 
     @property
     def _state(self) -> State:
@@ -88,9 +110,11 @@ class Supervisor:
             failure = failure or trouble
             if failure and self._progress.begun and self._state.settings.notify_command:
                 notify(self._state, {}, self._reaper, failure)
-        if self._progress.begun:
-            return Supervised(self._state, failure)
-        return Supervised(self._state, failure, self._refusal, self._lacks_checks, self._stop.reason)
+        if failure or self._progress.begun:
+            return Supervised(self._state, Failed(failure) if failure else None)
+        if self._refusal:
+            return Supervised(self._state, Refused(self._refusal))
+        return Supervised(self._state, Cancelled(self._stop.reason) if self._stop.reason else None)
 
     def _run_pis(self) -> None:
         plan, interruption = self._plan, None
@@ -121,7 +145,9 @@ class Supervisor:
         if not self._progress.begun:
             if self._refusal:
                 return
-            self._lacks_checks = not self._state.branch.checks
+            if not self._state.branch.checks:
+                self._refusal = NO_CHECKS
+                return
             self._observer.announce(self._state)
         if start := start_command(self._plan, self._state, begun=self._progress.begun, interruption=interruption):
             self._command(start)

@@ -9,9 +9,10 @@ import click
 
 from pi_dogged.cli.options import json_option, load_settings
 from pi_dogged.cli.output import BadInput, emit, say, warn
-from pi_dogged.domain.checks.discovery import Candidate, reason_to_leave_out
+from pi_dogged.domain.checks.discovery import Candidate
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.text.units import count
+from pi_dogged.infra import discovery
 from pi_dogged.infra.config.home import Home
 
 _SEED = Path(".pi/gauntlet.json")
@@ -21,19 +22,17 @@ _SEED = Path(".pi/gauntlet.json")
 @json_option
 def command(as_json: bool) -> None:
     """Find this project's checks, and write .pi/gauntlet.json."""
-    from pi_dogged.infra.discovery import survey, trial  # Kept out of `dogged --help`.
 
     if os.path.lexists(_SEED):
         raise BadInput(f"{_SEED} already exists, and is left as it is. Edit it, or remove it and run this again.")
     cwd, timeout_ms = Path.cwd(), load_settings(Home.find()).check_timeout_ms
-    found, checks = survey.find_checks(cwd), {}
+    found, checks = discovery.find_checks(cwd), {}
     for note in found.notes:
         warn(note)
     for candidate in found.candidates:
         if not as_json:
             say(f"▸ {candidate.name}: {candidate.command}")
-        result = trial.try_out(candidate, cwd, timeout_ms)
-        reason = reason_to_leave_out(candidate, result, found.setup)
+        result, reason = discovery.try_out(candidate, cwd, timeout_ms, found.setup)
         (_emit if as_json else _say)(candidate, result, reason)
         if not reason:
             checks[candidate.name] = candidate.command
@@ -42,7 +41,7 @@ def command(as_json: bool) -> None:
     if not checks:
         example = '{"checks": {"tests": "COMMAND"}}'
         raise BadInput(f"Found no checks that can be used, so nothing was written. Put yours in {_SEED}: {example}")
-    optional = {"setup": found.setup, "copy": survey.ignored_env_files(cwd)}
+    optional = {"setup": found.setup, "copy": discovery.ignored_env_files(cwd)}
     seed = {"checks": checks} | {key: value for key, value in optional.items() if value}
     _SEED.parent.mkdir(exist_ok=True)
     with _SEED.open("x") as file:  # Trying the checks took time, in which one may have been written.

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from pi_dogged.infra.ecosystems import stored
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.test_results import stored
 
 PYTHON = {
     "calc.py": "def add(a, b): return a - b",

@@ -1,1 +1,0 @@
-"""Looking at a project for its checks, and trying them."""

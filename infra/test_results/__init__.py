@@ -1,1 +1,0 @@
-"""Getting the result of each test out of a check, and keeping it."""
