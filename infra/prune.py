@@ -17,7 +17,7 @@ from pi_dogged.infra.journal.database import is_absent
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.originals import rejections
 from pi_dogged.infra.worktrees import worktrees
-from pi_dogged.projections import open_goals
+from pi_dogged.projections import goals
 
 _FOR_RESUMING = ("originals", "test-results", "layout")  # How the names begin of what a pass is judged against.
 
@@ -116,8 +116,8 @@ def _needed_stores(home: Home) -> tuple[set[str], set[str]]:
     if is_absent(home.journal):
         return set(), set()
     with Journal(home.journal, frozen=True) as journal:
-        records = list(journal.records_of(open_goals.TAGS))
-    still_open, resumable = open_goals.open_goals(records), open_goals.open_goals(records, or_resumable=True)
+        records = list(journal.records_of(goals.TAGS))
+    still_open, resumable = goals.open_goals(records), goals.open_goals(records, or_resumable=True)
     return set(map(file_name, still_open)), set(map(file_name, {*resumable, *rejections.goals_named(home)}))
 
 

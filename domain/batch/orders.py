@@ -10,7 +10,7 @@ from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.facts import BatchBudgetNoted
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
-from pi_dogged.domain.text import branches
+from pi_dogged.domain.text import git_words
 from pi_dogged.domain.text.units import paragraphs
 
 
@@ -67,7 +67,7 @@ def model_of(options: b.BatchOptions, attempt: int) -> str | None:
 
 def _plan(batch: Batch, goal: BatchGoal) -> Plan:
     run, model = batch.run, model_of(batch.options, goal.attempt)
-    text = paragraphs(goal.planned.text, batch.submitted.goals.shared_text, branches.earlier_attempts(goal.digests))
+    text = paragraphs(goal.planned.text, batch.submitted.goals.shared_text, git_words.earlier_attempts(goal.digests))
     is_limited = batch.options.max_cost is not None or batch.deadline is not None
     return Plan(
         text,

@@ -9,7 +9,7 @@ from pi_dogged.domain.rules.budget import overspent
 from pi_dogged.domain.rules.commands import GAVE_UP
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.text import branches
+from pi_dogged.domain.text import git_words
 
 
 def usage_of(goal: Goal) -> b.Usage:
@@ -40,7 +40,7 @@ def result_of(state: State, outcome: dict[str, Any], failure: str | None, cancel
     return replace(
         result,
         usage=usage_of(goal),
-        digest="" if status == "passed" else branches.digest(state, f"{status}: {result.reason}"),
+        digest="" if status == "passed" else git_words.digest(state, f"{status}: {result.reason}"),
         by_person=bool(goal.question) or (status == "stopped" and not goal.reason.startswith(GAVE_UP)),
         batch_limit=_met_batch_limit(state, goal),
         checks=state.branch.checks if status == "passed" else (),

@@ -1,23 +1,22 @@
 """C and C++: CMake and CTest."""
 
 import re
+from dataclasses import dataclass, field
 
 from pi_dogged.domain.ecosystems.ecosystem import Ecosystem, Manifest, Project, Toolchain, calls_like
 from pi_dogged.domain.test_results.line_reader import LineReader
 from pi_dogged.domain.test_results.results import Outcome, Results
 
 
+@dataclass
 class CTestReader(LineReader):
     lines = (
         r"(?:(?P<began>Test project )|(?P<ended>\d+% tests passed|No tests were found)"
         r"| *(?:(?P<done>\d{1,9})/(?P<planned>\d{1,9}) )?Test +#(?P<number>\d+): (?P<name>.{1,500}?) \.*"
         r"(?:\*\*\*|   )(?P<status>\S.*?) +[\d.]+ sec$)"
     )
-
-    def __init__(self, *, verbose: bool = False) -> None:
-        super().__init__(verbose=verbose)
-        self._last: dict[int, tuple[Outcome, str]] = {}  # By its number, since `--repeat` runs a test again.
-        self._planned, self._is_running = 0, False
+    _last: dict[int, tuple[Outcome, str]] = field(default_factory=dict)  # By number: `--repeat` runs a test again.
+    _planned, _is_running = 0, False
 
     def take(self, line: re.Match[str]) -> None:
         if line["began"]:

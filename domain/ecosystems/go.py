@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -26,6 +26,7 @@ class _Package(msgspec.Struct):
     ended: bool = False  # Its binary printed a verdict of its own.
 
 
+@dataclass
 class GoReader(LineReader):
     """Reads `go test` with -json, with -v, or with neither, when a package counts as one test."""
 
@@ -35,16 +36,13 @@ class GoReader(LineReader):
         r"|(?P<verdict>ok  |FAIL)\t(?P<package>\S+)(?:(?P<unbuilt> \[\w+ failed\])|\t.*)$"
         r'|(?P<event>\{(?:"Time":"[^"\n]*",)?"Action":"output".*\})$'
     )
-
-    def __init__(self, *, verbose: bool = False) -> None:
-        super().__init__(verbose=verbose)
-        self._open = defaultdict[str, _Package](_Package)  # Plain output names a package only at its end.
+    _open: dict[str, _Package] = field(default_factory=dict)  # Plain output names a package only at its end.
 
     def take(self, line: re.Match[str], key: str = "") -> None:
         if line["event"]:
             self._take_event(line)
             return
-        package = self._open[key]
+        package = self._open.setdefault(key, _Package())
         if line["started"]:
             package.running.add(line["started"])
             package.is_verbose, package.ended = True, False

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from pi_dogged.domain.ecosystems.ecosystem import (
     Ecosystem,
@@ -39,12 +40,9 @@ class CargoReader(LineReader):
         r"|error: (?:(?P<stopped>test failed), to rerun|(?P<went_on>\d+ targets? failed)"
         r"|(?P<unbuilt>could not compile))"
     )
-
-    def __init__(self, *, verbose: bool = False) -> None:
-        super().__init__(verbose=verbose)
-        self._file = self._target = self._name = ""
-        self._first: int | None = None  # Where the running binary's tests begin.
-        self._in_output = self._stopped = False
+    _file = _target = _name = ""
+    _first: int | None = None  # Where the running binary's tests begin.
+    _in_output = _stopped = False
 
     def take(self, line: re.Match[str]) -> None:
         if line["ok"]:
@@ -82,6 +80,7 @@ class CargoReader(LineReader):
         return super().finish()
 
 
+@dataclass
 class NextestReader(LineReader):
     runner = "nextest"
     lines = (
@@ -89,11 +88,8 @@ class NextestReader(LineReader):
         r"(?P<binary>\S+) +(?P<name>\S+)$| +(?P<began>Starting \d+ tests? across)"
         r"| +Summary \[ *[\d.]+s\] (?P<ran>\d{1,9})(?P<of>/\d+)? tests? run: (?P<passed>\d{1,9}) passed"
     )
-
-    def __init__(self, *, verbose: bool = False) -> None:
-        super().__init__(verbose=verbose)
-        self._last: dict[tuple[str, str], Outcome] = {}  # A failure is printed again, and may be retried.
-        self._summary: re.Match[str] | None = None
+    _last: dict[tuple[str, str], Outcome] = field(default_factory=dict)  # A failure is printed again, or retried.
+    _summary: re.Match[str] | None = None
 
     def take(self, line: re.Match[str]) -> None:
         if line["status"]:

@@ -16,11 +16,8 @@ class TapReader(LineReader):
         r"(?P<version>TAP version \d+)$|1\.\.(?P<plan>\d{1,9})(?: *#.*)?$| *(?P<bail>Bail out!)"
         r"|(?P<indent> *)(?P<not>not )?ok(?: \d+| (?=-)|$)(?: ?- | |$)(?P<name>.*)"
     )
-
-    def __init__(self, *, verbose: bool = False) -> None:
-        super().__init__(verbose=verbose)
-        self._planned = self._ran = 0
-        self._unplanned = 0  # Streams that have begun and given no plan.
+    _planned = _ran = 0
+    _unplanned = 0  # Streams that have begun and given no plan.
 
     def take(self, line: re.Match[str]) -> None:
         if line["version"]:

@@ -9,7 +9,7 @@ from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.rules.cancel import cancel_and_end
 from pi_dogged.domain.state.agent import Continuing, TurnOver
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.budgets import over_cost, over_time, over_tokens
+from pi_dogged.domain.text.next_steps import over_cost, over_time, over_tokens
 from pi_dogged.domain.text.units import dollars
 
 

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from pi_dogged.domain.test_results.results import Outcome, Results
@@ -14,15 +15,15 @@ _WORDS: dict[str, Outcome] = {
 }
 
 
+@dataclass
 class LineReader(ABC):
     lines: ClassVar[str]  # A pattern for those that it wants, from their start.
     runner: ClassVar[str] = ""
     replaced_by: ClassVar[tuple[str, ...]] = ()  # The runners whose probes or readers make this one needless.
 
-    def __init__(self, *, verbose: bool = False) -> None:
-        self.results = Results()
-        self.verbose = verbose  # Its runner was asked to print each test.
-        self.seen = False  # Its runner did run.
+    verbose: bool = False  # Its runner was asked to print each test.
+    seen: bool = False  # Its runner did run.
+    results: Results = field(default_factory=Results)
 
     @abstractmethod
     def take(self, line: re.Match[str]) -> None: ...

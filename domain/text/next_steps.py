@@ -1,12 +1,32 @@
-"""The commands with which a goal that has ended can go on."""
+"""Which of a goal's limits are spent, and the commands with which a goal that has ended can go on."""
 
 import shlex
 from collections.abc import Iterator
 
+from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text import budgets
+from pi_dogged.domain.text.units import dollars, duration
 
 ANSWER_IN_PI = "/goal resume YOUR ANSWER"
+
+
+def over_tokens(goal: Goal, settings: Settings) -> str | None:
+    if settings.max_tokens is not None and goal.tokens >= settings.max_tokens:
+        return f"{goal.tokens:,} tokens used, and maxTokens is {settings.max_tokens:,}"
+    return None
+
+
+def over_cost(goal: Goal, settings: Settings) -> str | None:
+    if settings.max_cost_usd is not None and goal.cost >= settings.max_cost_usd:
+        return f"{dollars(goal.cost)} spent, and maxCostUsd is {settings.max_cost_usd:g}"
+    return None
+
+
+def over_time(goal: Goal, settings: Settings) -> str | None:
+    if settings.max_duration_ms is not None and goal.seconds * 1000 >= settings.max_duration_ms:
+        return f"{duration(goal.seconds)} used, and maxDurationMs is {settings.max_duration_ms:,}"
+    return None
 
 
 def answer_command(state: State) -> str:
@@ -31,9 +51,9 @@ def _raised_limits(state: State) -> Iterator[str]:
     settings = state.settings
     if goal.status in ("exhausted", "over_budget") and goal.iteration >= settings.max_iterations:
         yield f"--max-iterations {2 * goal.iteration}"
-    if budgets.over_tokens(goal, settings):
+    if over_tokens(goal, settings):
         yield f"--max-tokens {2 * goal.tokens}"
-    if budgets.over_cost(goal, settings):
+    if over_cost(goal, settings):
         yield f"--max-cost {2 * goal.cost:g}"
-    if budgets.over_time(goal, settings):
+    if over_time(goal, settings):
         yield f"--max-time {max(2 * goal.seconds, 1):.0f}s"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pi_dogged.domain.events.batch import Source
-from pi_dogged.domain.text.branches import PREFIX
+from pi_dogged.domain.text.git_words import PREFIX
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import BadFileError, read_object
 from pi_dogged.infra.errors import DoggedError, FilesError

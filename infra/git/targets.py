@@ -4,8 +4,7 @@ import shlex
 from pathlib import Path
 
 from pi_dogged.domain.events.batch import Source
-from pi_dogged.domain.text.branches import PREFIX
-from pi_dogged.domain.text.remotes import without_credentials
+from pi_dogged.domain.text.git_words import PREFIX, without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import FilesError
 from pi_dogged.infra.git.checkout import CheckoutError

@@ -9,9 +9,8 @@ from pi_dogged.domain.pi_session.import_events import Step
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.infra.importer.entry_tree import MADE_UP, Node
-from pi_dogged.infra.journal.entry_lookup import journal_place
 from pi_dogged.infra.journal.index import Index
-from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.lookups import journal_place, latest
 from pi_dogged.infra.journal.writer import StreamWriter
 
 

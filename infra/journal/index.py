@@ -23,7 +23,7 @@ from pi_dogged.domain.events.batch import STREAM_ENDING
 from pi_dogged.domain.state.model import State
 from pi_dogged.infra.journal import codec
 from pi_dogged.infra.journal.database import datastore, explained
-from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.lookups import latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.locks import locked
 from pi_dogged.projections import summary

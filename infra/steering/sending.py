@@ -11,8 +11,8 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.infra import locks
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.liveness import pi_at_work
+from pi_dogged.infra.journal.lookups import latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.steering.mailbox import Mailbox, sessions_with_mailbox
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pi_dogged.domain.events import facts as f
-from pi_dogged.infra.journal.earlier_goals import goals_before
 from pi_dogged.infra.journal.index import Index
+from pi_dogged.infra.journal.lookups import goals_before
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.projections.goals import earlier_goals, goals
 from pi_dogged.projections.outcome import outcome

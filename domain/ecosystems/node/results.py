@@ -21,13 +21,10 @@ class BunReader(LineReader):
         r"|(?P<unloaded># Unhandled error between tests)|(?P<again>\d+ tests? (?:skipped|todo|failed):)$"
         r"| +(?P<count>\d{1,9}) (?P<counted>pass|fail)$|(?P<ended>Ran \d+ tests? across)|(?P<bailed>Bailed out after)"
     )
-
-    def __init__(self, *, verbose: bool = False) -> None:
-        super().__init__(verbose=verbose)
-        self._file = ""
-        self._first: int | None = None  # Where the tests of the run that is going on begin.
-        self._errors = 0  # Each is counted as a test that failed.
-        self._repeats = False  # A long run lists again what did not pass.
+    _file = ""
+    _first: int | None = None  # Where the tests of the run that is going on begin.
+    _errors = 0  # Each is counted as a test that failed.
+    _repeats = False  # A long run lists again what did not pass.
 
     def take(self, line: re.Match[str]) -> None:
         if line["began"]:
@@ -78,10 +75,7 @@ class MochaTotals(TotalsReader):
 class NodeTotals(LineReader):
     replaced_by = ("node:test",)
     lines = r"\u2139 (?P<word>pass|fail|cancelled|skipped|todo) (?P<count>\d{1,9})$|✔ \S+\.[cm]?[jt]s \([\d.]+ms\)$"
-
-    def __init__(self, *, verbose: bool = False) -> None:
-        super().__init__(verbose=verbose)
-        self._files = 0  # A file that ran no tests is counted as a pass, and is none.
+    _files = 0  # A file that ran no tests is counted as a pass, and is none.
 
     def take(self, line: re.Match[str]) -> None:
         if not line["word"]:

@@ -17,10 +17,7 @@ class PytestTotals(TotalsReader):
 class UnittestTotals(LineReader):
     replaced_by = ("unittest", "pytest")
     lines = r"Ran (?P<ran>\d{1,9}) tests? in [\d.]+s$|(?:OK|FAILED)(?: \((?P<counts>.*)\))?$"
-
-    def __init__(self, *, verbose: bool = False) -> None:
-        super().__init__(verbose=verbose)
-        self._ran = 0
+    _ran = 0
 
     def take(self, line: re.Match[str]) -> None:
         if line["ran"] or not self._ran:

@@ -12,13 +12,13 @@ from pi_dogged.domain.events.facts import SeedRead
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
-from pi_dogged.domain.text import branches
+from pi_dogged.domain.text import git_words
 from pi_dogged.domain.text.units import paragraphs
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.git.repositories import CheckedOutError, LocalRepository
-from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.lookups import latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.worktrees import commits, worktrees
 from pi_dogged.infra.worktrees.worktrees import Worktree
@@ -48,7 +48,7 @@ class Steps:
             self.repository.fetch()
             worktree = self._add_worktree(order.session, self._slug, order.bases)
         aside = Aside(self.home, worktree, self.observer.warn, self.stop)
-        goal = paragraphs(order.plan.goal or "", branches.conflicts_of_bases(worktree.conflicts, order.bases))
+        goal = paragraphs(order.plan.goal or "", git_words.conflicts_of_bases(worktree.conflicts, order.bases))
         with aside.set_up(self._seed):
             return self._loop(aside, replace(order.plan, goal=goal, seed=self._seed_for(worktree)))
 
@@ -80,11 +80,11 @@ class Steps:
                 settings = SettingsFiles(self.home, order.plan.settings).load().settings
                 failures = [] if conflicts else failing_checks(aside, self._seed.checks, settings)
                 if not conflicts and not failures:
-                    message = branches.merge_message(
+                    message = git_words.merge_message(
                         commits.message_of(Path(worktree.path), order.commit), self._seed.checks
                     )
                     return self._merged(aside, TaskResult("passed", commit=aside.commit(tree, [onto], message)))
-                goal = branches.merge_goal(order.plan.goal or "", order.into, order.commit, conflicts, failures)
+                goal = git_words.merge_goal(order.plan.goal or "", order.into, order.commit, conflicts, failures)
                 aside.save(replace(aside.worktree, merge_goal=goal))
             seed = self._seed_for(aside.worktree)
             checks = {check.name: check.command for check in seed.checks}
@@ -144,7 +144,7 @@ class Steps:
         return worktrees.add(self.home, self.repository, session, name, bases, checkout, source.folder)
 
     def _seed_for(self, worktree: Worktree) -> SeedRead:
-        more = [branches.conflict_check(worktree.conflicts)] if worktree.conflicts else []
+        more = [git_words.conflict_check(worktree.conflicts)] if worktree.conflicts else []
         return replace(self._seed, checks=combined([self._seed.checks, more]))
 
     def _drop_kept(self) -> None:
@@ -157,4 +157,4 @@ class Steps:
 
     @property
     def _slug(self) -> str:
-        return branches.slug(self.order.title)
+        return git_words.slug(self.order.title)

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from pi_dogged.batch import steps
-from pi_dogged.batch.wire import TaskLine
+from pi_dogged.batch.task_process import TaskLine
 from pi_dogged.domain.batch.orders import Order
 from pi_dogged.domain.batch.results import usage_of
 from pi_dogged.domain.events.base import Record

@@ -8,13 +8,19 @@ import threading
 from contextlib import suppress
 
 import msgspec
+from msgspec import Struct
 
-from pi_dogged.batch.wire import TaskLine
 from pi_dogged.domain.batch.orders import Order
 from pi_dogged.domain.events.batch import TaskResult, Usage
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.infra.process.reaper import python_module
 from pi_dogged.infra.team.errors import VARIABLE
+
+
+class TaskLine(Struct, frozen=True, omit_defaults=True):
+    usage: Usage | None = None
+    warning: str | None = None
+    result: TaskResult | None = None
 
 
 class TaskProcess:

@@ -25,7 +25,7 @@ from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.text.units import count, shorten
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.lookups import latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.steering.sending import live_loops
 from pi_dogged.projections import story

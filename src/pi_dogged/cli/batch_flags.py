@@ -17,7 +17,7 @@ from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
-from pi_dogged.infra.batches.outside import passed_outside
+from pi_dogged.infra.batches.finding import passed_outside
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.git import targets
 from pi_dogged.infra.git.checkout import CheckoutError

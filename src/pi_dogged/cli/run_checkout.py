@@ -1,22 +1,25 @@
-"""What goals that work aside take from the user's checkout."""
+"""What a run takes from the user's folder: checks, if it was given none, and the rest of what working aside needs."""
 
+import textwrap
 from pathlib import Path
 
 from pi_dogged.cli.output import BadInput, warn
-from pi_dogged.cli.run_discovery import with_found_checks
-from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.config.settings import Given, Settings, overlay
 from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.facts import SeedRead
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text.units import listing
+from pi_dogged.infra import discovery
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import load_seed
 from pi_dogged.infra.discovery import find_checks
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.git import checkout
 from pi_dogged.runner.supervisor import NO_CHECKS
+
+_DISTRUST = frozenset({"--no-approve", "-na"})
 
 
 def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: bool = True) -> tuple[Source, Plan]:
@@ -50,3 +53,26 @@ def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: b
 def _with_found_setup(seed: SeedRead, cwd: Path) -> SeedRead:
     """Checks that were found need the dependencies that were found with them."""
     return replace(seed, setup=seed.setup or find_checks(cwd).setup)
+
+
+def with_found_checks(plan: Plan, home: Home, settings: Settings) -> Plan:
+    """Lint and type checks are tried first, as in `dogged init`. The tests are run by the goal's baseline."""
+    if plan.checks or _DISTRUST.intersection(plan.pi_arguments):
+        return plan
+    found, checks = discovery.find_unless_seeded(Path(plan.cwd), home), {}
+    settings = overlay(settings, [Given("--set", key, text, True) for key, text in plan.settings.items()])[0]
+    for note in found.notes:
+        warn(note)
+    if found.candidates:
+        warn("No checks were given. Found these, which `dogged init` would save:")
+    for candidate in found.candidates:
+        warn(f"  {candidate.name}: {candidate.command}")
+        if candidate.kind != "tests":
+            result, reason = discovery.try_out(candidate, Path(plan.cwd), settings.check_timeout_ms, found.setup)
+            if reason:
+                warn(f"    Left out: {reason}.\n{textwrap.indent(result.problem or result.excerpt, ' ' * 6)}".rstrip())
+                continue
+        checks[candidate.name] = candidate.command
+    if found.gaps and checks:
+        warn(f"Found no {found.gaps}.")
+    return replace(plan, checks=checks)

@@ -15,8 +15,7 @@ from pi_dogged.domain.text.status import check_progress, progress_line
 from pi_dogged.domain.text.units import count, shorten
 from pi_dogged.infra.batches import finding
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.journal.earlier_goals import goals_before
-from pi_dogged.infra.journal.latest import latest
+from pi_dogged.infra.journal.lookups import goals_before, latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.conversation import activity
 from pi_dogged.infra.steering.sending import live_loop, live_loops

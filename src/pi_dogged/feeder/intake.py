@@ -27,9 +27,8 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles, load_seed
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.files.project import has_many_files
-from pi_dogged.infra.journal.entry_lookup import journaled_branch
-from pi_dogged.infra.journal.latest import latest
 from pi_dogged.infra.journal.liveness import open_states
+from pi_dogged.infra.journal.lookups import journaled_branch, latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.originals.old_swaps import recover
 from pi_dogged.projections import restores
@@ -102,7 +101,7 @@ class Intake:
         if fact.verb == "goal start" and state.start == "plain" and has_many_files(Path(state.host.cwd)):
             yield f.ManyFilesFound()
         if fact.verb == "goal restore" and (request := restore_request.parse(fact.text)):
-            from pi_dogged.infra.journal.restore_lookup import look_up_restores  # Few sessions need it.
+            from pi_dogged.infra.journal.lookups import look_up_restores  # Few sessions need it.
 
             self._journal.recover()  # Or we would miss what `dogged restore` has written to a new file.
             yield look_up_restores(self._journal, state, request)

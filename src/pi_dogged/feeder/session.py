@@ -19,7 +19,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.feeder import wire
 from pi_dogged.feeder.intake import Intake
 from pi_dogged.infra.journal.database import JournalError
-from pi_dogged.infra.journal.earlier_goals import goals_before
+from pi_dogged.infra.journal.lookups import goals_before
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import StreamWriter
 from pi_dogged.projections.branches import transitions

@@ -1,21 +1,46 @@
-"""The charts' time axis. Long pauses are folded, so that they do not squash the work."""
+"""Time on the page: in the zone of the machine that writes it, and on an axis that folds long pauses."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import pairwise
 from math import ceil
 
 from msgspec import Struct
 
 from pi_dogged.projections.timeline import Timeline, joined
-from pi_dogged.report.clock import clock, day, local
 
 _DAY = 86_400
+_LAST_DAY = 253_402_128_000  # An imported file can claim any time.
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, _DAY)
 _SHORTEST_FOLD_S = 10
 _LONGEST_WHOLE_OUTAGE_S = 6 * 3600
 # As shares of the time that is drawn to scale.
 _ONE_PAUSE, _ALL_PAUSES = 0.06, 0.4
+
+
+def local(time: float) -> datetime:
+    return datetime.fromtimestamp(min(max(time, _DAY), _LAST_DAY)).astimezone()
+
+
+def clock(time: float, pattern: str = "%H:%M") -> str:
+    return local(time).strftime(pattern)
+
+
+def day(time: float) -> str:
+    moment = local(time)
+    return f"{moment:%a} {moment.day} {moment:%b}"
+
+
+def when(time: float) -> str:
+    return f"{day(time)}, {clock(time)}"
+
+
+def period(start: float, end: float) -> str:
+    first, last = (f"{day(time)} {local(time).year}" for time in (start, end))
+    if first != last:
+        return f"{when(start)} – {last}, {clock(end, '%H:%M %Z')}"
+    return f"{first}, " + " – ".join(dict.fromkeys([clock(start), clock(end)])) + clock(end, " %Z")
 
 
 class Fold(Struct, frozen=True):

@@ -9,8 +9,7 @@ from pi_dogged.domain.text.units import count, dollars, duration
 from pi_dogged.projections import story
 from pi_dogged.projections.spend import Spend, Spent
 from pi_dogged.projections.timeline import Activity, MomentKind, Span, Timeline, joined
-from pi_dogged.report.axis import Axis
-from pi_dogged.report.clock import when
+from pi_dogged.report.axis import Axis, when
 
 # Percentages of the width.
 _PIXEL, _THINNEST_BAR, _MARKER_ROOM = 0.1, 0.15, 5

@@ -10,11 +10,11 @@ from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.text import checks, next_steps, status, units
 from pi_dogged.projections.batch_outcome import resume_command
-from pi_dogged.report import charts, clock, grid_view
+from pi_dogged.report import axis, charts, grid_view
 
 _FILTERS = (
     *(units.count, units.dollars, units.duration, units.shorten, checks.exit_text, checks.changed_files),
-    *(mask, charts.compact, clock.clock, clock.day, clock.when),
+    *(mask, charts.compact, axis.clock, axis.day, axis.when),
 )
 
 
@@ -32,7 +32,7 @@ def environment(*more_packages: str) -> Environment:
     made.filters["digest"] = lambda text: f"{crc32(ascii(text).encode()):x}"
     made.globals.update(
         version=__version__,
-        period=clock.period,
+        period=axis.period,
         wait_line=status.wait_line,
         answer_command=next_steps.answer_command,
         batch_answer_command=resume_command,

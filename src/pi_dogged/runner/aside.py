@@ -14,7 +14,7 @@ from pi_dogged.domain.rules import checkpoints
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
-from pi_dogged.domain.text import branches
+from pi_dogged.domain.text import git_words
 from pi_dogged.domain.text.checks import exit_text
 from pi_dogged.domain.text.units import listing
 from pi_dogged.infra.config.home import Home, file_name
@@ -45,12 +45,12 @@ def run_in_worktree(
 ) -> RunOutcome:
     """As `run_plan`, and a pass gets a branch. With no `source`, the session has its worktree already."""
     goal = plan.goal or (before.branch.goal.text if before.branch.goal else "")
-    title = branches.title_of(goal)
+    title = git_words.title_of(goal)
     try:
         if source:
             repository = LocalRepository(home, Path(source.checkout))
             worktrees.add(
-                home, repository, before.session, branches.slug(title), [source.commit], source.checkout, source.folder
+                home, repository, before.session, git_words.slug(title), [source.commit], source.checkout, source.folder
             )
         if not (worktree := worktrees.load(home, before.session)):
             raise RunRefusedError(
@@ -68,7 +68,7 @@ def run_in_worktree(
     if outcome.exit_code:
         return outcome
     try:
-        branch = aside.repository.publish(branches.slug(title), aside.commit_pass(outcome.state, title, goal))
+        branch = aside.repository.publish(git_words.slug(title), aside.commit_pass(outcome.state, title, goal))
     except DoggedError as error:
         return with_fields(
             outcome, mishap=Failed(f"The goal passed, but got no branch: {error}. Its files are in {worktree.path}")
@@ -155,7 +155,7 @@ class Aside:
             )
         if left_out:
             self._warn(f"Too large or unreadable to be committed, and left in {worktree.path}: {listing(left_out)}")
-        return self.commit(tree, parents, branches.commit_message(title, text, state), goal.id)
+        return self.commit(tree, parents, git_words.commit_message(title, text, state), goal.id)
 
     def commit(self, tree: str, parents: Sequence[str], message: str, goal: str = "") -> str:
         commit = commits.commit_tree(Path(self.worktree.path), tree, parents, message)

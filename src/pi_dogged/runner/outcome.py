@@ -21,7 +21,7 @@ from pi_dogged.infra.errors import FilesError
 from pi_dogged.infra.files.diffs import NoDiffError, diffs_of
 from pi_dogged.infra.files.jobs import changes_since
 from pi_dogged.infra.journal.database import JournalError
-from pi_dogged.infra.journal.earlier_goals import goals_before
+from pi_dogged.infra.journal.lookups import goals_before
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.conversation import last_words
 from pi_dogged.projections import summary

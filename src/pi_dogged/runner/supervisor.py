@@ -18,8 +18,8 @@ from pi_dogged.domain.supervision.plan import Plan, setup_commands, start_comman
 from pi_dogged.domain.text.status import activity
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.following import RunFollower
-from pi_dogged.infra.journal.offline import record_offline
 from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.journal.writer import record_offline
 from pi_dogged.infra.process.notify_command import TIMEOUT_S as NOTIFY_TIMEOUT_S
 from pi_dogged.infra.process.notify_command import notify
 from pi_dogged.infra.process.reaper import Reaper

@@ -21,7 +21,7 @@ from pi_dogged.projections.attention import Need, need_of, tried_again
 from pi_dogged.projections.batch_table import rows as batch_rows
 from pi_dogged.projections.summary import SessionRow
 from pi_dogged.projections.totals import PERIODS, Filters, losses_by_provider, spend_by_day
-from pi_dogged.report.clock import local
+from pi_dogged.report.axis import local
 from pi_dogged.web.loop_view import loop_view
 from pi_dogged.web.page import BadAddressError, Page, Parts, Reading, render
 from pi_dogged.web.source import Source

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from pi_dogged.cli.batch_flags import BatchFlags
+from pi_dogged.cli.batch_running import run_batch
 from pi_dogged.cli.options import duration, json_option
 from pi_dogged.cli.run_flags import LATEST
 from pi_dogged.cli.run_options import PassingOn, RunFlags, run_options
@@ -32,8 +34,5 @@ def command(as_json: bool, **options: Any) -> None:
 
     The options of `dogged run` apply to each goal.
     """
-    from pi_dogged.cli.batch_flags import BatchFlags  # `dogged --help` should not wait for these.
-    from pi_dogged.cli.batch_running import run_batch
-
     own = BatchFlags(**{name: options.pop(name) for name in BatchFlags.__dataclass_fields__})
     run_batch(own, RunFlags(**options), as_json=as_json)

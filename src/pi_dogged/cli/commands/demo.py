@@ -12,9 +12,9 @@ from pathlib import Path
 
 import click
 
+from pi_dogged.cli.commands.serve import announce, no_open_option
 from pi_dogged.cli.options import json_option
 from pi_dogged.cli.output import BadInput, say, warn
-from pi_dogged.cli.serving import announce, no_open_option
 from pi_dogged.demo import scene
 from pi_dogged.demo.model import ScriptedModel
 from pi_dogged.demo.night import kill_pi, night

@@ -12,7 +12,7 @@ from pi_dogged.cli.output import BadInput, emit, warn
 from pi_dogged.domain.sanitize.plain import only_colours
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.text.branches import is_merge_goal
+from pi_dogged.domain.text.git_words import is_merge_goal
 from pi_dogged.domain.text.restores import goal_list
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.config.home import Home

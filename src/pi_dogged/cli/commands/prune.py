@@ -9,6 +9,7 @@ from pi_dogged.cli.options import json_option, parse_duration
 from pi_dogged.cli.output import emit, say, warn
 from pi_dogged.domain.text.units import count
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.prune import prune
 
 
 def _age(_context: click.Context, _parameter: click.Parameter, text: str) -> float:
@@ -30,8 +31,6 @@ def command(age: float, dry_run: bool, as_json: bool) -> None:
     A goal that is running or paused keeps its checkpoints, however old.
     One that can be resumed keeps its originals. Events are never dropped.
     """
-    from pi_dogged.infra.prune import prune  # `dogged --help` should not wait for it.
-
     pruned = prune(Home.find(), time.time() - age, dry_run=dry_run)
     if as_json:
         counts = {

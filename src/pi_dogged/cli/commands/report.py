@@ -14,6 +14,8 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import write_atomically
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.projections.summary import SessionRow
+from pi_dogged.report.diff_view import goal_diffs
+from pi_dogged.report.page import render
 
 
 @click.command("report")
@@ -44,9 +46,6 @@ def command(session: str | None, output: str, no_diff: bool, team: bool, as_json
 
 
 def _of_session(index: Index, row: SessionRow | None, no_diff: bool) -> tuple[dict[str, str], str]:
-    from pi_dogged.report.diff_view import goal_diffs  # `dogged --help` should not wait for Jinja.
-    from pi_dogged.report.page import render
-
     assert row
     name, state = row.summary.session, index.state(row)
     diffs = goal_diffs(Home.find(), state) if state.branch.goal and not no_diff else None

@@ -18,10 +18,9 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.files import jobs as file_jobs
 from pi_dogged.infra.journal.liveness import pi_at_work
-from pi_dogged.infra.journal.offline import continue_stream
-from pi_dogged.infra.journal.restore_lookup import look_up_restores
+from pi_dogged.infra.journal.lookups import look_up_restores
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.journal.writer import StreamWriter
+from pi_dogged.infra.journal.writer import StreamWriter, continue_stream
 
 _MOST = 10**9 - 1
 

@@ -12,8 +12,7 @@ from pi_dogged.cli import run_flags
 from pi_dogged.cli.journal_access import complete_session
 from pi_dogged.cli.options import json_option, load_settings, message
 from pi_dogged.cli.output import BadInput
-from pi_dogged.cli.run_checkout import from_checkout
-from pi_dogged.cli.run_discovery import with_found_checks
+from pi_dogged.cli.run_checkout import from_checkout, with_found_checks
 from pi_dogged.cli.run_display import display_for
 from pi_dogged.cli.run_options import PassingOn, RunFlags, run_options
 from pi_dogged.cli.run_printer import Printer

@@ -1,15 +1,19 @@
 """`dogged serve`."""
 
 import os
+import sys
+import threading
 from functools import partial
 
 import click
 
 from pi_dogged.cli.journal_access import open_journal
 from pi_dogged.cli.options import json_option, team_option
-from pi_dogged.cli.serving import announce, no_open_option
+from pi_dogged.cli.output import emit, say
 from pi_dogged.infra.pi.environment import require
 from pi_dogged.infra.process.reaper import unmarked
+
+no_open_option = click.option("--no-open", is_flag=True, help="Print the address, and open no browser.")
 
 
 @click.command("serve")
@@ -30,3 +34,15 @@ def command(port: int | None, no_open: bool, team: bool, as_json: bool) -> None:
             pass  # This pulls a team's journal, or says why it cannot be had.
         source = Source(unmarked(os.environ), team=team)
         serve(source, listener, partial(announce, no_open=no_open, as_json=as_json))
+
+
+def announce(url: str, *, no_open: bool, as_json: bool) -> None:
+    import webbrowser
+
+    if as_json:
+        emit({"url": url})
+    else:
+        say(f"The live page is at {url}\nCtrl+C ends it.")
+    sys.stdout.flush()
+    if not no_open:  # Some browsers return only when they are closed.
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

@@ -11,7 +11,11 @@ import click
 from pi_dogged.cli.options import duration, json_option, load_settings
 from pi_dogged.cli.output import BadInput, emit, local_time, say, warn
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.git.targets import remote_url
+from pi_dogged.infra.pi.environment import require
+from pi_dogged.infra.pi.rpc import find_pi
 from pi_dogged.infra.team.access import find_team
+from pi_dogged.runner.signals import stop_on_signals
 
 
 @click.command("worker")
@@ -37,11 +41,6 @@ from pi_dogged.infra.team.access import find_team
 @json_option
 def command(remotes: tuple[str, ...], jobs: int, lease: float, as_json: bool) -> None:
     """Work on the goals of the team's batches, until stopped."""
-    from pi_dogged.infra.git.targets import remote_url  # `dogged --help` should not wait for these.
-    from pi_dogged.infra.pi.environment import require
-    from pi_dogged.infra.pi.rpc import find_pi
-    from pi_dogged.runner.signals import stop_on_signals
-
     home = Home.find()
     team = find_team(home)
     load_settings(home)
