@@ -50,21 +50,13 @@ class Result(Struct, frozen=True):
     log: str | None = None
     inputs: str | None = None  # The digest of the check's input files.
     cached: bool = False
-    failed_stage: int | None = None  # The exit code of a pipeline's earlier stage that failed.
+    failed_stage: int | None = None  # Only in old journals: the exit code that a pipeline hid.
     tests: TestReport | None = None  # None unless results were asked for.
     excused: bool = False  # It failed, but only in tests that failed at the baseline, which is allowed.
 
     @property
     def shown_command(self) -> str:
         return mask(self.command)
-
-    @property
-    def pipeline_note(self) -> str | None:
-        return (
-            f"an earlier stage of its pipeline exited {self.failed_stage}"
-            if self.exit_code == 0 and self.failed_stage
-            else None
-        )
 
     @property
     def passed(self) -> bool:

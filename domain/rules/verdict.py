@@ -40,9 +40,6 @@ def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> De
         return d.GoalEnded("blocked", problems[0])
     if not verdict.failing and not verdict.tampered and not verdict.rejected:
         reason = f"{count(len(verdict.passing), 'check')} passed after {count(goal.iteration, 'iteration')}"
-        reason += "".join(
-            f"; {r.name} exited 0, but {r.pipeline_note}" for r in run.results.values() if r.pipeline_note
-        )
         if run.assessment and run.assessment.unchanged:
             reason += "; nothing changed"
         if goal.flaky:

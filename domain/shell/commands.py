@@ -13,7 +13,6 @@ from tree_sitter import Language, Node, Parser
 Words = tuple[str, ...]
 
 _BASH = Language(tree_sitter_bash.language())
-_JUDGES = frozenset({"grep", "egrep", "fgrep", "rg", "diff", "cmp", "test", "[", "xargs", "sh", "bash"})
 
 
 class Command(NamedTuple):
@@ -39,20 +38,14 @@ def is_readable(script: str) -> bool:
     return _read(script)[1]
 
 
+def parse(script: str) -> Node:
+    return Parser(_BASH).parse(script.encode(errors="replace")).root_node
+
+
 def options(words: Words) -> Iterator[tuple[str, str]]:
     """Each word with the one before it, which may be its flag. `--flag=value` counts as two words."""
     parts = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
     return zip(["", *parts], parts, strict=False)
-
-
-def has_pipeline(command: str) -> bool:
-    return any(len(stages) > 1 for stages in pipelines(command))
-
-
-def hiding_stage(command: str) -> str | None:
-    """The last stage of a pipeline, if its exit code would hide a failure and it is not there to judge the output."""
-    last_stages = (stages[-1].program for stages in pipelines(command) if stages[1:] and not stages[0].captured)
-    return None if "pipefail" in command else next((name for name in last_stages if name not in _JUDGES), None)
 
 
 def is_variable(name: str, command: str) -> bool:
@@ -66,7 +59,7 @@ def is_variable(name: str, command: str) -> bool:
 
 @lru_cache(maxsize=256)  # The rules ask at every event.
 def _read(script: str) -> tuple[tuple[Pipeline, ...], bool]:
-    root, reader = Parser(_BASH).parse(script.encode(errors="replace")).root_node, _Reader(".", captured=False)
+    root, reader = parse(script), _Reader(".", captured=False)
     try:
         reader.visit(root)
     except RecursionError:
@@ -99,8 +92,8 @@ class _Reader:
             case "command":
                 self._add(_words(node, "name") + _words(node, "argument"))
             case "test_command" | "declaration_command" | "unset_command":
-                self._add(tuple(_text(node).split()))
-            case "file_redirect" if self.found and re.match(r"[1&]?>(?!&)", _text(node)):
+                self._add(tuple(text_of(node).split()))
+            case "file_redirect" if self.found and re.match(r"[1&]?>(?!&)", text_of(node)):
                 self.found[-1][-1] = self.found[-1][-1]._replace(saved_to=" ".join(_words(node, "destination")))
             case "subshell":
                 self._folder = folder
@@ -119,10 +112,10 @@ class _Reader:
 
 
 def _words(node: Node, field: str) -> Words:
-    return tuple(_unquoted(_text(child)) for child in node.children_by_field_name(field))
+    return tuple(_unquoted(text_of(child)) for child in node.children_by_field_name(field))
 
 
-def _text(node: Node) -> str:
+def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from pi_dogged.domain.events.branch import Check, Result
+from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.files.changes import Change
-from pi_dogged.domain.shell.commands import hiding_stage
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.units import count, duration, listing, shorten
 
@@ -29,8 +28,6 @@ def exit_text(result: Result) -> str:
     note = "cached" if result.cached else notes.get(result.exit_code)
     if result.excused:
         note = "only old failures"
-    if result.pipeline_note:
-        note = f"but {result.pipeline_note}"
     return f"exit {result.exit_code}, {note}" if note else f"exit {result.exit_code}"
 
 
@@ -67,15 +64,6 @@ def check_lines(state: State) -> list[str]:
 
 def changed_files(changes: Sequence[Change], most: int = 20) -> str:
     return listing([f"{change.path} ({change.how})" for change in changes], most)
-
-
-def pipeline_warnings(checks: Sequence[Check]) -> list[str]:
-    return [
-        f"The check {check.name} ends in a pipe to {stage}, so it can pass when the command before that fails. "
-        'Drop the pipe, or start the check with "set -o pipefail;".'
-        for check in checks
-        if (stage := hiding_stage(check.shown_command))
-    ]
 
 
 def glob_counts(counts: Mapping[str, int]) -> str:

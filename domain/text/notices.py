@@ -11,7 +11,7 @@ from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text import restores
-from pi_dogged.domain.text.checks import changed_files, check_lines, glob_counts, pipeline_warnings
+from pi_dogged.domain.text.checks import changed_files, check_lines, glob_counts
 from pi_dogged.domain.text.next_steps import question_lines
 from pi_dogged.domain.text.status import background_line, wait_line
 from pi_dogged.domain.text.units import count, listing, shorten
@@ -118,10 +118,6 @@ def _warnings(event: Event, state: State) -> list[str]:
             return [f"Pi cannot switch to {event.model}, and stays on {event.kept}."]
         case f.NotificationFinished(problem=str(problem)):
             return [f"notifyCommand failed: {problem}"]
-        case d.CheckAdded():
-            return pipeline_warnings([event.check])
-        case d.SeedLoaded():
-            return pipeline_warnings(event.checks)
         case d.CommandRefused():
             return [event.reason]
         case d.GoalEnded() if event.status != "passed":

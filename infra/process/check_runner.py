@@ -9,7 +9,7 @@ from pi_dogged.domain.check_output.reader import OutputReader
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.outputs.jobs import RunCheck
 from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.infra.process.pipeline_status import pipeline_status
+from pi_dogged.domain.shell.exit_codes import with_honest_pipelines
 from pi_dogged.infra.process.reaper import Reaper
 from pi_dogged.infra.process.shell import Cancellation, run_shell
 
@@ -42,17 +42,15 @@ def run_check(
             tests.reading.feed(chunk)
 
     try:
-        with pipeline_status(job.command) as stages:
-            end = run_shell(
-                (tests.prelude if tests else "") + stages.prelude + job.command,
-                cwd=cwd,
-                environment=environment,
-                timeout_s=timeout_ms / 1000,
-                output=take,
-                reaper=reaper,
-                cancellation=cancellation,
-            )
-            failed_stage = stages.failed_stage()
+        end = run_shell(
+            (tests.prelude if tests else "") + with_honest_pipelines(job.command),
+            cwd=cwd,
+            environment=environment,
+            timeout_s=timeout_ms / 1000,
+            output=take,
+            reaper=reaper,
+            cancellation=cancellation,
+        )
         report = tests.report(end.code) if tests else None
     except OSError as error:
         return Result(job.name, job.command, None, problem=f"{error.strerror}: {error.filename}")
@@ -71,7 +69,6 @@ def run_check(
         fingerprint=digest.fingerprint,
         log=str(log_path) if log.intact else None,
         inputs=job.inputs,
-        failed_stage=failed_stage,
         tests=report,
     )
 

@@ -89,8 +89,7 @@ def test_slips_are_named_and_a_key_in_a_command_is_shown_nowhere(make_world):
     ]
     done = world.dogged("run", "make it", *checks, *flags, "--max-iterations", "1")
     for text in (
-        "The check t ends in a pipe to tail",
-        "✓ t: exit 0, but an earlier stage of its pipeline exited 1",
+        "✗ t: exit 1",
         "The protected glob test/** matches no file",
         "tests/** holds 1 protected file",
         "Pi knows no price for scripted/main",

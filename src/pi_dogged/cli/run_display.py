@@ -17,7 +17,6 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event, Record
 from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.checks import pipeline_warnings
 from pi_dogged.domain.text.status import check_progress, progress_line, spend
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.domain.text.warnings import warnings_of
@@ -33,7 +32,6 @@ _MARK_COLOURS = {"✓": "green", "✗": "red", "▸": "cyan"}
 
 def _announcement(state: State) -> list[str]:
     checks = [f"  {check.name}: {check.shown_command}" for check in state.branch.checks]
-    warnings = pipeline_warnings(state.branch.checks)
     protected = [f"Protected: {', '.join(state.branch.protect)}"] if state.branch.protect else []
     return (
         [
@@ -41,7 +39,6 @@ def _announcement(state: State) -> list[str]:
             "Checks, which run unattended:",
             *checks,
             *protected,
-            *warnings,
         ]
         if checks
         else []

@@ -1,6 +1,6 @@
 import pytest
 
-from pi_dogged.domain.shell.commands import hiding_stage, is_variable
+from pi_dogged.domain.shell.commands import is_variable
 
 
 @pytest.mark.parametrize(
@@ -37,18 +37,3 @@ def test_a_variable_in_front_of_a_command_is_no_name(flag):
 )
 def test_other_checks_keep_their_names(flag):
     assert not is_variable(*flag.split("=", 1))
-
-
-@pytest.mark.parametrize(
-    ("command", "stage"),
-    [
-        ("pytest | tail -20", "tail"),
-        ("cd x && pytest 2>&1|/usr/bin/tee log; echo", "tee"),
-        ("pytest |&\n cat", "cat"),
-        ("make | grep -q ok", None),
-        ("set -o pipefail; pytest | tail", None),
-        ("pytest || echo 'a | b'", None),
-    ],
-)
-def test_a_pipe_that_can_hide_a_failure_is_found(command, stage):
-    assert hiding_stage(command) == stage
