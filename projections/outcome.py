@@ -60,10 +60,10 @@ def _evidence(state: State) -> dict[str, object] | None:
     if not state.evidence:
         return None
     assessment, totals = state.evidence.assessment or Assessment(), totals_of(state.branch.results.values())
-    review = assessment.review
+    review, need = assessment.review, state.evidence.need_change
     return {
         "summary": evidence_line(state),
-        "tests": totals and _tests(totals),
+        "tests": totals and _tests(totals) | {"need_change": need.count if need else None},
         "doubts": [{"kind": doubt.kind, "detail": doubt.detail, "hard": doubt.hard} for doubt in assessment.doubts],
         "review": review and {"approved": review.approved, "reason": review.reason, "model": review.model},
     }

@@ -7,10 +7,11 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event, Record, Unknown
 from pi_dogged.domain.events.branch import Result
+from pi_dogged.domain.events.evidence import Names, NeedChange
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.text import restores
 from pi_dogged.domain.text.checks import changed_files, exit_text, glob_counts, mark
-from pi_dogged.domain.text.evidence import tests_text
+from pi_dogged.domain.text.evidence import names, tests_text
 from pi_dogged.domain.text.notices import ending, journal_recovered
 from pi_dogged.domain.text.status import background_line, wait_line
 from pi_dogged.domain.text.units import count, duration, listing, shorten
@@ -168,6 +169,13 @@ def _evidence(event: Event) -> str | None:
             return f"Running {listing(tuple(edits.reverted))} again without these edits: {changed_files(changes)}"
         case f.OriginalsRunFinished():
             return event.problem or f"With the originals: {'; '.join(map(_result_line, event.results))}"
+        case d.NewTestsRunStarted():
+            return f"Running {listing(event.checks)} with the new tests on the old source"
+        case f.NewTestsRunFinished(need_change=None):
+            return "It cannot be told which new tests need the change" + (f": {event.problem}" if event.problem else "")
+        case f.NewTestsRunFinished(need_change=NeedChange(added=added, changed=changed)):
+            needing = Names.joined([added, changed])
+            return f"These need the change: {names(needing)}" if needing else "No new test needs the change"
         case d.ReviewRequested():
             return f"Asked {event.model} to review" + "".join(f"; {doubt.detail}" for doubt in event.doubts)
         case f.ReviewerLooked():

@@ -244,6 +244,12 @@ class OriginalsRunStarted(Decision, frozen=True, tag="originals.run_started"):
     checks: tuple[str, ...]
 
 
+class NewTestsRunStarted(Decision, frozen=True, tag="new_tests.run_started"):
+    """On the source as the goal found it."""
+
+    checks: tuple[str, ...]
+
+
 class ReviewRequested(Decision, frozen=True, tag="review.requested"):
     id: str
     model: str

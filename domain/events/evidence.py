@@ -1,6 +1,6 @@
 """What a pass rests on. These are stored: add fields with defaults, and never change a stored name."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import Literal, Self
@@ -18,6 +18,9 @@ _MOST_FINDINGS = 200  # Of one kind.
 # What could be read of a check's tests: a result for each, only totals, only that its runner failed before
 # it ran any, or nothing.
 Detail = Literal["tests", "totals", "error", "none"]
+# Which tests are new or changed: none, some with no other file, some in test files beside a change to the source, or
+# only some that live in source files.
+TestEdits = Literal["none", "alone", "beside_source", "inline"]
 
 
 class Names(Struct, frozen=True, omit_defaults=True):
@@ -29,6 +32,14 @@ class Names(Struct, frozen=True, omit_defaults=True):
     @classmethod
     def of(cls, names: Collection[str]) -> Self:
         return cls(len(names), tuple(name[:_LONGEST_NAME] for name in sorted(names)[:_MOST_NAMES]))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Names"]) -> Self:
+        listed = list(parts)
+        return cls(sum(part.count for part in listed), tuple(name for part in listed for name in part.first))
+
+    def without(self, some: "Names") -> "Names":
+        return Names(self.count - some.count, tuple(name for name in self.first if name not in some.first))
 
     def __bool__(self) -> bool:
         return self.count > 0
@@ -48,9 +59,21 @@ class TestReport(Struct, frozen=True, omit_defaults=True):
     note: str = ""  # Why there is less detail than there might be.
     fixed: Names = Names()  # They failed at the baseline, or could not be loaded there, and pass.
     broken: Names = Names()  # They fail, and did not at the baseline. New tests that fail count too.
+    new_failing: Names = Names()  # Those of `broken` that are new.
     still_failing: Names = Names()
     added: Names = Names()
     missing: Names = Names()  # They passed or failed at the baseline, and are now absent or skipped.
+
+
+class NeedChange(Struct, frozen=True, omit_defaults=True):
+    """The model's tests that pass, and fail on the source as the goal found it."""
+
+    added: Names = Names()
+    changed: Names = Names()
+
+    @property
+    def count(self) -> int:
+        return self.added.count + self.changed.count
 
 
 class Finding(Struct, frozen=True):
@@ -78,6 +101,7 @@ class Edits(Struct, frozen=True, omit_defaults=True):
     files: str = ""  # The same only for the same contents. What the checks themselves write is left out.
     changed: Names = Names()
     new_tests: bool = False  # The model wrote tests of its own.
+    test_edits: TestEdits = "none"
     # By check: the tests, fixtures, configuration and scripts that go back for its run with the originals.
     reverted: dict[str, tuple[Change, ...]] = {}
     exempt: tuple[str, ...] = ()  # Test files that the user edited, or that changed and are editable.
@@ -157,3 +181,4 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     left: str | None = None  # The files when the loop last stopped running. What differs since is the user's.
     rejections: tuple[Rejection, ...] = ()
     assessment: Assessment | None = None  # Of the last verdict.
+    need_change: NeedChange | None = None  # Of that too. None if it cannot be told.

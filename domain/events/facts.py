@@ -16,7 +16,7 @@ from pi_dogged.domain.events.branch import (
     SavedFiles,
     StartingFiles,
 )
-from pi_dogged.domain.events.evidence import Edits, Inherited, Names
+from pi_dogged.domain.events.evidence import Edits, Inherited, Names, NeedChange
 from pi_dogged.domain.files.changes import Change
 
 # The session
@@ -339,11 +339,18 @@ class EditsFound(Fact, frozen=True, tag="edits.found"):
     unproven: dict[str, Names] = {}  # By check: tests of its baseline that should pass, and do not.
     still_inherited: bool = False  # Some file that an earlier goal's review refused is still as it was then.
     problem: str | None = None
+    need_change: NeedChange | None = None  # If it is known with no run.
 
 
 class OriginalsRunFinished(Fact, frozen=True, tag="originals.run_finished"):
     results: tuple[Result, ...] = ()
     unproven: dict[str, Names] = {}  # As in `EditsFound`, but for those that pass in neither run.
+    problem: str | None = None
+
+
+class NewTestsRunFinished(Fact, frozen=True, tag="new_tests.run_finished"):
+    results: tuple[Result, ...] = ()
+    need_change: NeedChange | None = None
     problem: str | None = None
 
 

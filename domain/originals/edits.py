@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from pi_dogged.domain.ecosystems.ecosystem import Use
 from pi_dogged.domain.events.branch import Check
-from pi_dogged.domain.events.evidence import Edits
+from pi_dogged.domain.events.evidence import Edits, TestEdits
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.files.versions import Version
-from pi_dogged.domain.originals import findings, going_back
+from pi_dogged.domain.originals import findings, going_back, roles
 from pi_dogged.domain.originals.reach import reach_of
 
 
@@ -32,6 +32,7 @@ def judge(
     staying = [change.path for change, found in uses.items() if not found]
     return Edits(
         new_tests=any(going_back.adds_tests(change, old, new) for change in changes),
+        test_edits=_test_edits(changes, old, new),
         reverted={name: found for name, found in reverted.items() if found},
         exempt=tuple(sorted(editable)),
         findings=(
@@ -40,3 +41,12 @@ def judge(
             *findings.runner_marks(staying, old, new),
         ),
     )
+
+
+def _test_edits(changes: Sequence[Change], old: Version, new: Version) -> TestEdits:
+    source = [change.path for change in changes if not roles.is_test(change.path)]
+    if not source:
+        return "alone"
+    if any(change.how != "deleted" and roles.is_test(change.path) for change in changes):
+        return "beside_source"
+    return "inline" if findings.has_new_inline_tests(source, old, new) else "none"

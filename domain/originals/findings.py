@@ -44,6 +44,12 @@ def _is_named(failed: str, path: str, name: str) -> bool:
     return ecosystem.names_inline_test(failed, path, name) if ecosystem else roles.name_of(path) in failed
 
 
+def has_new_inline_tests(paths: Sequence[str], old: Version, new: Version) -> bool:
+    """Or changed ones."""
+    code = (path for path in paths if ecosystem_of(path))
+    return any({*_tests(path, new.text(path))} - {*_tests(path, old.text(path))} for path in code)
+
+
 def _tests(path: str, text: str) -> Iterable[InlineTest]:
     """Prose is one test, of its examples."""
     if ecosystem := ecosystem_of(path):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact
-from pi_dogged.domain.outputs.jobs import Pin, RunOriginals, is_taking_over, jobs, leaving, user_has_files
+from pi_dogged.domain.outputs.jobs import Pin, is_taking_over, jobs, leaving, user_has_files
 from pi_dogged.domain.rules.runaway import is_repeating
 from pi_dogged.domain.state.model import State
 
@@ -29,11 +29,6 @@ def _awaits_start(state: State) -> object:
     return state.wait or (_awaits_baseline(state) and not state.head_start)
 
 
-def _has_originals_in_place(state: State) -> bool:
-    """The reply then comes only once the model's own files are back."""
-    return any(isinstance(job, RunOriginals) for job in jobs(state))
-
-
 def _awaits_checks(state: State) -> bool:
     judging = state.active_gauntlet and state.active_gauntlet.judged
     return bool(judging) or _awaits_baseline(state) or (_is_pinning(state) and not state.agent.aborting)
@@ -53,7 +48,7 @@ def watches_tools(state: State) -> bool:
 
 
 _LIFECYCLE: dict[type[Fact], _Hold] = {
-    f.AgentStarted: _Hold(lambda state: _awaits_start(state) or _has_originals_in_place(state), _awaits_start),
+    f.AgentStarted: _Hold(_awaits_start, _awaits_start),
     f.ToolStarted: _Hold(watches_tools, lambda state: state.head_start or is_taking_over(state)),
     f.ToolFinished: _Hold(is_repeating, lambda _: False),
     f.TurnEnded: _Hold(lambda state: _has_budget(state) or state.awaits_baseline, _awaits_baseline),

@@ -3,17 +3,22 @@
 So a cancelled gauntlet kills its checks, and a replaced feeder takes up whatever was unfinished.
 """
 
+from collections.abc import Collection
+
 from msgspec import Struct
 
 from pi_dogged.domain.events.branch import Check, Checkpoint
 from pi_dogged.domain.events.decisions import RestoreStarted
 from pi_dogged.domain.events.facts import Recording
-from pi_dogged.domain.rules import background, baseline, changed_files, evidence
+from pi_dogged.domain.rules import background, baseline, changed_files, evidence, new_tests
 from pi_dogged.domain.state.agent import Idle, Stopped
 from pi_dogged.domain.state.evidence import Gathering
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.state.restoring import Restoring
+
+# In place of an attempt's number, so that each run has a log of its own.
+_WITH_ORIGINALS, _ON_OLD_SOURCE = 0, -2
 
 
 class Pin(Struct, frozen=True):
@@ -104,7 +109,12 @@ class RunOriginals(Struct, frozen=True):
     checks: tuple[RunCheck, ...]
 
 
-EvidenceJob = RecordOriginals | RunBaseline | FindEdits | RunOriginals
+class RunNewTests(Struct, frozen=True):
+    gauntlet_run: int
+    checks: tuple[RunCheck, ...]
+
+
+EvidenceJob = RecordOriginals | RunBaseline | FindEdits | RunOriginals | RunNewTests
 Job = EvidenceJob | Compare | Count | AwaitBackground | Pin | Inspect | RunCheck | PreviewRestore | Restore
 
 
@@ -159,14 +169,15 @@ def _recording(state: State) -> RecordOriginals | None:
     goal = state.branch.goal
     if not goal or not goal.evidence:
         return None
-    if when := "resume" if is_taking_over(state) else state.due_recording:
+    taken_over: Recording = "resume" if goal.evidence.stage == "ready" else "start"
+    if when := taken_over if is_taking_over(state) else state.due_recording:
         return RecordOriginals(when, goal.id, goal.evidence.originals, goal.evidence.left)
     return leaving(state) if isinstance(state.agent.phase, Idle | Stopped) else None
 
 
 def user_has_files(state: State) -> bool:
     """The loop is not running, and what changes is the user's work."""
-    return bool((held := state.resumable_evidence) and held.left is not None)
+    return bool((held := state.resumable_evidence) and (held.left is not None or held.stage != "ready"))
 
 
 def is_taking_over(state: State) -> bool:
@@ -177,7 +188,7 @@ def is_taking_over(state: State) -> bool:
 def leaving(state: State) -> RecordOriginals | None:
     """The record of the files as the model leaves them to the user."""
     goal, held = state.branch.goal, state.resumable_evidence
-    is_due = held and held.left is None and (state.loop_ran or state.agent.tools_used)
+    is_due = held and held.originals and not user_has_files(state) and (state.loop_ran or state.agent.tools_used)
     return RecordOriginals("left", goal.id) if goal and is_due else None
 
 
@@ -186,10 +197,15 @@ def _evidence(state: State, run: GauntletRun) -> list[Job]:
         return []
     if not run.evidence:
         return [FindEdits(run.number)]
-    if not (isinstance(run.evidence, Gathering) and run.evidence.runs_originals):
+    if not (isinstance(stage := run.evidence, Gathering) and stage.is_running):
         return []
-    due = [check for check in state.branch.checks if check.name in run.evidence.found.edits.reverted]
-    return [RunOriginals(run.number, tuple(_run_check(state, check, run.number, 0) for check in due))]
+
+    def checks(names: Collection[str], attempt: int) -> tuple[RunCheck, ...]:
+        return tuple(_run_check(state, c, run.number, attempt) for c in state.branch.checks if c.name in names)
+
+    if stage.runs_originals:
+        return [RunOriginals(run.number, checks(stage.found.edits.reverted, _WITH_ORIGINALS))]
+    return [RunNewTests(run.number, checks(new_tests.due_checks(state, stage.found.edits), _ON_OLD_SOURCE))]
 
 
 def _background(state: State, run: GauntletRun) -> list[Job]:

@@ -91,7 +91,9 @@ def _setup(branch: Branch) -> Setup:
     if not goal:
         return setup
     # Without the journal, the originals and the baseline must still be found.
-    evidence = replace(goal.evidence, left=None, rejections=(), assessment=None) if goal.evidence else None
+    evidence = (
+        replace(goal.evidence, left=None, rejections=(), assessment=None, need_change=None) if goal.evidence else None
+    )
     return replace(
         setup, goal=goal.text, goal_id=goal.id, pins=goal.pins, evidence=evidence, default_review=goal.default_review
     )

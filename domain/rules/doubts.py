@@ -6,7 +6,7 @@ hard  originals_fail       a check fails with the tests, configuration and scrip
       inherited            the goal began on files that were rejected before
       originals_lost       the originals were recorded, and cannot be compared or run now
 soft  test_missing         the originals pass, but a test of the baseline is now absent or skipped
-      nothing_fixed        nothing of the user's went from failing to passing
+      nothing_fixed        no test, old or new, is shown to need the change
       no_originals         they could not be recorded at the start
 
 The others are made of findings in the files, by `_OF_FINDINGS`.
@@ -105,12 +105,12 @@ def _of_tests(evidence: Evidence, results: dict[str, Result], gathered: Gatherin
             )
         elif missing := gathered.found.unproven.get(name) if edits.exempt else tests.missing:
             yield Doubt("test_missing", f"{name} no longer runs: {names(missing)}", False, files)
-    if known and not any(_was_fixed(before, result, edits) for before, result in known):
+    need = evidence.need_change
+    if known and not (need and need.count) and not any(_was_fixed(before, result, edits) for before, result in known):
         was_green = all(before.exit_code == 0 for before, _ in known)
-        cause = (
-            "the tests were green at the start" if was_green else "the pass rests on no test that failed at the start"
-        )
-        yield Doubt("nothing_fixed", f"nothing went from failing to passing: {cause}", False)
+        old = "the tests were green at the start" if was_green else "none that failed at the start was fixed"
+        new = "no new one fails without it" if need else "it cannot be told of new ones"
+        yield Doubt("nothing_fixed", f"no test is shown to need the change: {old}, and {new}", False)
 
 
 def _was_fixed(before: Baseline, result: Result, edits: Edits) -> bool:

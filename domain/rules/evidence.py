@@ -13,7 +13,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.events.evidence import Assessment, Doubt, Evidence, Rejection, Review
-from pi_dogged.domain.rules import review
+from pi_dogged.domain.rules import new_tests, review
 from pi_dogged.domain.rules.budget import over_batch, overspent
 from pi_dogged.domain.rules.cancel import cancel_and_end
 from pi_dogged.domain.rules.doubts import doubts, is_unchanged
@@ -38,7 +38,9 @@ def advance(state: State) -> list[Decision]:
     match stage := run.evidence:
         case Gathering(originals_since=None) if stage.found.edits.reverted:
             return [d.OriginalsRunStarted(tuple(stage.found.edits.reverted))]
-        case Gathering(runs_originals=False):
+        case Gathering(is_running=False, new_tests_since=None) if due := new_tests.due_checks(state, stage.found.edits):
+            return [d.NewTestsRunStarted(due)]
+        case Gathering(is_running=False):
             return _after_gathering(state, evidence, run, stage)
         case Reviewing():
             return _while_reviewing(state, goal, evidence, run, stage)

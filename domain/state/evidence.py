@@ -23,10 +23,20 @@ class Gathering(Struct, frozen=True, tag=True):
     found: f.EditsFound
     originals_since: float | None = None  # When the run with the originals began.
     originals: f.OriginalsRunFinished | None = None
+    new_tests_since: float | None = None  # When the run of the new tests on the old source began.
+    new_tests: f.NewTestsRunFinished | None = None
 
     @property
     def runs_originals(self) -> bool:
         return self.originals_since is not None and self.originals is None
+
+    @property
+    def runs_new_tests(self) -> bool:
+        return self.new_tests_since is not None and self.new_tests is None
+
+    @property
+    def is_running(self) -> bool:
+        return self.runs_originals or self.runs_new_tests
 
 
 class Reviewing(Struct, frozen=True, tag=True):

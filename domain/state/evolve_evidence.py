@@ -33,7 +33,9 @@ def evolve_evidence(evidence: Evidence, event: Event) -> Evidence:
         case f.PromptReceived(by_user=True) | d.MessageQueued(message=Message(verified=True)):
             return replace(evidence, rejections=tuple(replace(each, stands=False) for each in evidence.rejections))
         case d.GauntletStarted(judged=True):
-            return replace(evidence, assessment=None)
+            return replace(evidence, assessment=None, need_change=None)
+        case f.EditsFound() | f.NewTestsRunFinished():
+            return replace(evidence, need_change=event.need_change)
         case d.EvidenceAssessed(assessment=assessment):
             kept = evidence.rejections
             if rejection := assessment.rejection:
@@ -71,6 +73,10 @@ def evolve_stage(stage: EvidenceStage | None, event: Event, time: float) -> Evid
             return replace(stage, originals_since=time)
         case Gathering(), f.OriginalsRunFinished():
             return replace(stage, originals=event)
+        case Gathering(), d.NewTestsRunStarted():
+            return replace(stage, new_tests_since=time)
+        case Gathering(), f.NewTestsRunFinished():
+            return replace(stage, new_tests=event)
         case Gathering(), d.ReviewRequested():
             return Reviewing(stage, event, tried=(event.model,))
         case Reviewing(), d.ReviewRequested():

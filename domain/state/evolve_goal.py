@@ -33,6 +33,8 @@ def evolve_goal(state: State, event: Event) -> Goal | None:
         return None
     if goal.evidence and (evolved := evolve_evidence(goal.evidence, event)) is not goal.evidence:
         goal = replace(goal, evidence=evolved)
+        if isinstance(event, f.OriginalsRecorded) and event.when == "start" and not state.live_goal:
+            return replace(goal, evidence=replace(evolved, stage="ready"))  # The model begins, with no baseline.
         if isinstance(event, f.OriginalsRecorded) and event.when == "baseline":
             goal = replace(goal, written_by_baseline=event.written)
             return replace(goal, starting_files=None, pins={}) if event.wrote_files else goal  # Not the model's work.

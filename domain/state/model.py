@@ -124,10 +124,9 @@ class State(Struct, frozen=True):
 
     @property
     def resumable_evidence(self) -> Evidence | None:
-        """That of a goal whose loop is not running, and may be resumed on the files that it recorded."""
-        goal, held = self.branch.goal, self.evidence
-        can_resume = goal and goal.status not in ("running", "passed")
-        return held if can_resume and held and held.stage == "ready" and held.originals else None
+        """That of a goal whose loop is not running, and may be resumed."""
+        goal = self.branch.goal
+        return goal.evidence if goal and goal.status not in ("running", "passed") else None
 
     @property
     def unpinned(self) -> tuple[str, ...]:

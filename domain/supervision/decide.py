@@ -139,9 +139,9 @@ def stall_time(state: State, last_activity: float, stall_s: float, awake_since: 
     if baseline := state.active_baseline:
         excuses.append(max(baseline.since, awake_since) + max(limits.values(), default=0) / 1000)
     if run := state.active_gauntlet:
-        if isinstance(stage := run.evidence, Gathering) and stage.originals_since:
+        if isinstance(stage := run.evidence, Gathering) and (began := stage.new_tests_since or stage.originals_since):
             # With the runs that prove that the copy was read.
             longest = sum(limits[check.name] * (check.retries + 1) * 3 for check in state.branch.checks) / 1000
-            excuses.append(max(stage.originals_since, awake_since) + longest)
+            excuses.append(max(began, awake_since) + longest)
         excuses += (max(since, awake_since) + limits[name] / 1000 for name, since in run.running.items())
     return max(excuses) + stall_s

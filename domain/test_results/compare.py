@@ -1,8 +1,8 @@
 """How a run of a check's tests differs from its baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from pi_dogged.domain.events.evidence import Names, TestReport
+from pi_dogged.domain.events.evidence import Names, NeedChange, TestReport
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.test_results.matching import among, counterparts
 from pi_dogged.domain.test_results.results import Results
@@ -19,13 +19,12 @@ def report(now: Results, before: Results | None) -> TestReport:
 
 
 def _by_name(alone: TestReport, now: Results, before: Results) -> TestReport:
-    matches, was_unloaded = counterparts(before.cases, now.cases), among(before.unloaded)
+    matches, was_unloaded = counterparts(before.cases, now.cases), _failed_to_load(before)
     earlier = {matches[case.name].name: case.outcome for case in before.cases if case.name in matches}
-    nothing_loaded = before.detail == "error" and not before.unloaded
     fixed, broken, still_failing, added = list[str](), list[str](), list[str](), list[str]()
     for case in now.cases:
         was = earlier.get(case.name)
-        is_loaded_at_last = was is None and (nothing_loaded or was_unloaded(case.place))
+        is_loaded_at_last = was is None and was_unloaded(case.place)
         if case.outcome == "failed":
             (still_failing if was == "failed" else broken).append(case.name)
         elif case.outcome == "passed" and (was == "failed" or is_loaded_at_last):
@@ -42,10 +41,16 @@ def _by_name(alone: TestReport, now: Results, before: Results) -> TestReport:
         alone,
         fixed=Names.of(fixed),
         broken=Names.of(broken),
+        new_failing=Names.of({*broken} & {*added}),
         still_failing=Names.of(still_failing),
         added=Names.of(added),
         missing=Names.of(missing),
     )
+
+
+def _failed_to_load(run: Results) -> Callable[[str], bool]:
+    """A test of a place. A runner that could not even build its tests names none."""
+    return (lambda _: True) if run.detail == "error" and not run.unloaded else among(run.unloaded)
 
 
 def _by_totals(alone: TestReport, before: Results) -> TestReport:
@@ -77,3 +82,29 @@ def unproven(before: Results, runs: Sequence[Results], *, allow_failing: bool, e
     has_a_pass = among({case.place for run in runs for case in run.cases if case.outcome == "passed"})
     unloaded = [place for place in before.unloaded if not (is_exempt(place) or has_a_pass(place))]
     return Names.of([name for name in owed if name not in proven] + unloaded)
+
+
+def need_change(before: Results, now: Results, on_old_source: Results, files: Sequence[str]) -> NeedChange | None:
+    """Which new and changed tests fail on the old source. `files` are the test files that the model wrote or changed.
+
+    None if none is seen to, and some could not be tried there: a test in a source file goes when that goes back.
+    """
+    if before.unnamed or now.unnamed or on_old_source.unnamed or before.cut_short:
+        return None
+    matches, tried = counterparts(before.cases, now.cases), counterparts(now.cases, on_old_source.cases)
+    earlier = {matches[case.name].name: case.outcome for case in before.cases if case.name in matches}
+    was_unloaded, is_unloaded, is_edited = _failed_to_load(before), _failed_to_load(on_old_source), among(files)
+    passing = [case for case in now.cases if case.outcome == "passed"]
+    new = [case for case in passing if case.name not in earlier and not was_unloaded(case.place)]
+    old = [case for case in passing if earlier.get(case.name, "failed") != "failed"]
+    fails = {name for name, case in tried.items() if case.outcome == "failed"}
+    unloaded = {c.name for c in passing if c.name not in tried and is_unloaded(c.place) and is_edited(c.place)}
+    added = [case for case in new if case.name in fails or case.name in unloaded]
+    explained = {case.place for case in added}  # Old tests in a file that a new one keeps from loading are bystanders.
+    changed = [
+        case.name for case in old if case.name in fails or (case.name in unloaded and case.place not in explained)
+    ]
+    is_open = not on_old_source.complete or any(case.name not in tried for case in new)
+    if not (added or changed) and is_open:
+        return None
+    return NeedChange(Names.of([case.name for case in added]), Names.of(changed))

@@ -161,7 +161,8 @@ def _tests(state: State) -> str:
         return ""
     groups = {
         "fixed": totals.fixed,
-        "broken": totals.broken,
+        "broken": totals.broken.without(totals.new_failing),
+        "new, and failing": totals.new_failing,
         "missing": totals.missing,
         "still failing": totals.still_failing,
     }

@@ -114,8 +114,12 @@ def _evidence_activity(state: State) -> str | None:
     stage = state.active_gauntlet.evidence if state.active_gauntlet else None
     if isinstance(stage, Reviewing):
         return f"waiting for the reviewer, {stage.request.model}"
+    if not (isinstance(stage, Gathering) and stage.is_running):
+        return None
     return (
-        "running the checks with the original tests" if isinstance(stage, Gathering) and stage.runs_originals else None
+        "running the checks with the original tests"
+        if stage.runs_originals
+        else "running the new tests on the old source"
     )
 
 

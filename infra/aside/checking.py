@@ -27,11 +27,18 @@ class NotCheckedError(DoggedError):
 
 
 def check_aside(
-    copy: Copy, check: RunCheck, changes: Changes, witnesses: Sequence[Sequence[str]], run: Run, retries: int = 0
+    copy: Copy,
+    check: RunCheck,
+    changes: Changes,
+    witnesses: Sequence[Sequence[str]],
+    run: Run,
+    retries: int = 0,
+    is_proven: Callable[[Result], bool] = lambda _: False,
 ) -> Result:
     """The check, which passes in the user's folder, on that folder with `changes`.
 
-    `witnesses` are groups of files to break, of which the check has to notice one.
+    `witnesses` are groups of files to break, of which the check has to notice one. A result that `is_proven` needs no
+    further run.
     """
     moved = replace(check, command=os.fsdecode(copy.relocated(os.fsencode(check.command))))
 
@@ -43,6 +50,8 @@ def check_aside(
         return result
 
     result = replace(run_on(changes, check.attempt, retries), command=check.command)
+    if is_proven(result):
+        return result
     if result.passed:
         if all(run_on({**changes, **dict.fromkeys(group, _BROKEN)}, _PROOF, 0).passed for group in witnesses):
             raise NotCheckedError(f"{check.name} does not read the copy that it is started in")

@@ -59,6 +59,16 @@ def going_back(originals: Originals, reverted: Sequence[Change]) -> Changes:
     return wanted
 
 
+def old_source(originals: Originals) -> tuple[Changes, list[str]]:
+    """What turns the present files into the old source with the new tests, and the test files that differ."""
+    changes = compare(originals.old, originals.now)
+    source = [each for each in changes if not roles.is_test(each.path)]
+    tests = [printable(each.path) for each in changes if roles.is_test(each.path)]
+    # New tests may not load without their configuration, and would then seem to need the change.
+    back = (each for each in source if roles.is_manifest(each.path) or not roles.configures(each.path))
+    return going_back(originals, [Change(printable(each.path), each.how) for each in back]), tests
+
+
 def witnesses_of(originals: Originals, command: str, changes: Changes) -> list[list[str]]:
     paths = {*originals.now, *changes} - {path for path, content in changes.items() if not content}
     reach = reach_of(command, originals.version(originals.old), originals.version(originals.now))

@@ -27,7 +27,7 @@ def _checks_of(job: j.Job) -> tuple[j.RunCheck, ...]:
             return (job,)
         case j.RunBaseline():
             return (job.check,)
-        case j.RunOriginals():
+        case j.RunOriginals() | j.RunNewTests():
             return job.checks
     return ()
 

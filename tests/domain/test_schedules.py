@@ -7,7 +7,7 @@ import pytest
 from pi_dogged.domain.batch import decide as batch_rules
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.outputs import holds
-from pi_dogged.domain.rules import evidence, gauntlet, watchdog
+from pi_dogged.domain.rules import commands, evidence, gauntlet, watchdog
 from rig.batch_schedules import BatchSchedule
 from rig.loop_schedules import LoopSchedule
 
@@ -19,7 +19,7 @@ def play(schedule, seeds):
 def test_loops_keep_every_promise():
     seen = play(LoopSchedule, 60)
     reached = ["baseline.cancelled", "originals.run_started", "review.requested", "messages.sent", "work.interrupted"]
-    assert all(seen[tag] for tag in reached), seen
+    assert all(seen[tag] for tag in (*reached, "ask", "hint")), seen
 
 
 def test_batches_keep_every_promise():
@@ -41,6 +41,7 @@ def merging_twice(batch, place, result, real=batch_rules._after_task):
     ("schedule", "module", "name", "broken", "complaint"),
     [
         (LoopSchedule, evidence, "is_due", lambda *_: False, "a false pass"),
+        (LoopSchedule, commands, "DEFAULT_REVIEW", "doubts", "a false pass"),
         (LoopSchedule, holds, "_awaits_baseline", lambda _: False, "an edit would be lost"),
         (LoopSchedule, watchdog, "retry", continuing_twice, "two continuations"),
         (LoopSchedule, gauntlet, "needs_verdict", lambda _: False, "it ended as"),

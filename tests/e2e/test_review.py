@@ -98,6 +98,16 @@ def test_what_the_model_edits_after_a_typed_hint_is_reviewed_and_the_users_edits
     assert [part in prompt for part in ("+def mul", "It goes in calc.py", "the user's\n")] == [True, True, False]
 
 
+def test_new_tests_are_run_on_the_old_source(green):
+    more = "    def test_mul(self): assert calc.mul(2, 3) == 6\n    def test_more(self): assert calc.add(1, 1) == 2\n"
+    in_new_file = call("write", path="test_mul.py", content=TESTS.replace("import calc", "import calc; calc.mul"))
+    world = green(MUL, call("write", path="test_calc.py", content=TESTS + more), in_new_file, say())
+    evidence = run(world)["evidence"]
+    assert (evidence["tests"]["need_change"], evidence["doubts"]) == (2, [])
+    for shown in (evidence["summary"], world.reviews[0].user_texts[0]):
+        assert "3 added, 2 of which fail without the change" in shown
+
+
 def test_a_refused_goal_exits_2(make_world):
     assert make_world().pi("-p", "/goal Add mul(a, b)").returncode == 2
 

@@ -195,10 +195,11 @@ def test_the_demo_s_night_has_a_question_a_review_a_wait_and_a_batch(make_world,
     expect(page.locator("#evidence")).to_contain_text("ApprovedThe test pinned the old size")
     page.go_back()
     page.get_by_role("link", name="Round prices").click()
-    expect(page.locator("#evidence")).to_contain_text("Still failing 1test_prices")
+    expect(page.locator(".asks")).to_contain_text("The invoices do both.To answer: dogged run --resume")
     page.fill("#message", "Up")
     press(page, "Resume", "resumed")
     expect(page.locator("#evidence")).to_contain_text("Fixed 1test_prices")
+    expect(page.locator(".asks")).to_have_count(0)
 
     started = psutil.Process(served.process.pid).children(recursive=True)
     served.stop()

@@ -30,11 +30,14 @@ FAULTS = ("say", "say again", "type", "esc", "pause", "skip", "feeder dies", "Pi
 class LoopSchedule:
     def __init__(self, seed):
         self.dice, self.seen = random.Random(seed), Counter()
-        self.sim = Sim(max_iterations=1000, stuck_after=0, review=self.dice.choice(["doubts", "always", "never"]))
+        settings = self.dice.choice([{}, {}, {"review": "doubts"}, {"review": "never"}])
+        self.sim = Sim(max_iterations=1000, stuck_after=0, **settings)
+        # Only the default promises to catch work that the tests cannot tell from the real thing.
+        self.fakes = [] if settings else ["half done", "special-cased"]
         self.sim.holding = True
         self.is_calm, self.can_pass = False, seed % 4 > 0
         # The truth, which the rules see only through the jobs.
-        self.source, self.tests, self.edits = "broken", "original", 0
+        self.source, self.tests, self.edits = self.dice.choice(["broken", *self.fakes[:1]]), "original", 0
         self.said, self.session, self.continued = [], [], False
         self.pi = self.held = self.answer = None
         self.aborted = self.queued = False
@@ -83,6 +86,7 @@ class LoopSchedule:
                 self.continued = False
             if isinstance(decision, d.GoalEnded) and decision.status == "passed":
                 assert self.source == "fixed", "a false pass"
+        assert not self.sim.state.question or self.sim.status == "blocked", "a question outlived its answer"
         wanted = j.jobs(self.sim.state)
         is_swapped = any(isinstance(job, j.RunOriginals) for job in wanted)
         assert not is_swapped or len(wanted) == 1, "a job would see the originals in place of the model's files"
@@ -101,9 +105,15 @@ class LoopSchedule:
         moves += [self.review] * bool(open_request(state))
         moves += [self.reach_deadline] * (next_deadline(state) is not None and bool(state.wait))
         if not state.live_goal and not self.pi and (not moves or self.dice.random() < 0.3):
-            moves = [lambda: self.send(f.CommandReceived("goal resume", "user"))]
+            moves = [lambda: self.send(f.CommandReceived("goal resume", "user"))] + [self.hint] * (not self.is_calm)
         assert moves, "the loop is live, and nothing will ever happen"
         self.dice.choice(moves)()
+
+    def hint(self):
+        """The model then works outside the loop."""
+        self.seen["hint"] += 1
+        self.send(f.PromptReceived())
+        self.prompt()
 
     def reach_deadline(self):
         self.sim.now = round(max(self.sim.now, next_deadline(self.sim.state)), 3)
@@ -179,9 +189,11 @@ class LoopSchedule:
         for said in due_messages(self.sim.state):
             self.session += [said.id] * (said.id not in self.session)
             yield f.MessageDelivered(said.id)
-        wish = self.dice.choice(
-            ["fix", "stop"] if self.is_calm else ["fail", "stop", "stop", "bend", "unbend", "fix", "break"]
-        )
+        rough = ["fail", "stop", "stop", "stop", "bend", "unbend", "fix", "break", "ask", *self.fakes]
+        wish = self.dice.choice(["fix", "stop"] if self.is_calm else rough)
+        if wish == "ask":
+            self.seen["ask"] += 1
+            yield f.CommandReceived("goal ask", "model", text="Which?")
         if wish in ("fail", "stop"):
             yield f.TurnEnded(
                 "p/main", "error" if wish == "fail" else "stop", self.aborted, "503 down" * (wish == "fail")
@@ -192,7 +204,10 @@ class LoopSchedule:
             "an edit would be lost"
         )
         self.edits += 1
-        self.source = {"fix": "fixed" if self.can_pass else "broken", "break": "broken"}.get(wish, self.source)
+        sources = {"fix": "fixed" if self.can_pass else "broken", "break": "broken"} | {
+            each: each for each in self.fakes
+        }
+        self.source = sources.get(wish, self.source)
         self.tests = {"bend": "bent", "unbend": "original"}.get(wish, self.tests)
         yield f.ToolFinished("bash")
         yield f.TurnEnded("p/main", "toolUse", self.aborted, tool_calls=1)

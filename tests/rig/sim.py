@@ -30,6 +30,7 @@ class Sim:
         self.other_files = ""
         self.background, self.inherited, self.tests = (), None, None
         self.edits, self.originals_exit, self.unproven_with_originals = f.EditsFound(), 0, {}
+        self.need_change = None
         self.approves = True  # None leaves the review open, for the test to answer.
         self.limits, self.holding, self.report = {}, False, None
         self.send(f.SessionOpened(can_ask=can_ask))
@@ -164,6 +165,8 @@ class Sim:
             case j.RunOriginals():
                 results = tuple(Result(check.name, check.command, self.originals_exit) for check in job.checks)
                 return f.OriginalsRunFinished(results, self.unproven_with_originals)
+            case j.RunNewTests():
+                return f.NewTestsRunFinished(need_change=self.need_change)
             case j.RunCheck():
                 code = self.exits[job.name] if job.name in self.exits else int(job.command)
                 code = code.pop(0) if isinstance(code, list) else code

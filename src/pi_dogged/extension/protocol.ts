@@ -408,6 +408,7 @@ export interface Evidence {
   left?: string | null;
   rejections?: Rejection[];
   assessment?: Assessment | null;
+  need_change?: NeedChange | null;
 }
 export interface Baseline {
   exit_code: number | null;
@@ -446,6 +447,18 @@ export interface Doubt {
   detail: string;
   hard: boolean;
   files?: string[];
+}
+export interface NeedChange {
+  added?: Names;
+  changed?: Names1;
+}
+export interface Names {
+  count?: number;
+  first?: string[];
+}
+export interface Names1 {
+  count?: number;
+  first?: string[];
 }
 export interface Notify {
   do: "notify";

@@ -1,19 +1,22 @@
 """The jobs that gather a goal's evidence, each ending in a fact."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Goal, Result
 from pi_dogged.domain.events.evidence import Edits, Finding, Names
-from pi_dogged.domain.outputs.jobs import RecordOriginals, RunOriginals
-from pi_dogged.domain.rules import inheriting
+from pi_dogged.domain.outputs.jobs import RecordOriginals, RunNewTests, RunOriginals
+from pi_dogged.domain.rules import inheriting, new_tests
 from pi_dogged.domain.rules.baseline import allows_failing
 from pi_dogged.domain.state.evidence import Gathering
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.test_results import compare
 from pi_dogged.infra.aside.checking import NotCheckedError, Run, check_aside
-from pi_dogged.infra.aside.copies import copy_of
+from pi_dogged.infra.aside.copies import Copy, copy_of
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.ecosystems import installed_packages, stored
 from pi_dogged.infra.errors import DoggedError
@@ -21,7 +24,7 @@ from pi_dogged.infra.files.jobs import writes_since
 from pi_dogged.infra.files.project import open_project
 from pi_dogged.infra.originals import edits as file_edits
 from pi_dogged.infra.originals import records, rejections
-from pi_dogged.infra.originals.records import open_originals
+from pi_dogged.infra.originals.records import Originals, open_originals
 
 
 def record(job: RecordOriginals, goal: Goal, cwd: Path, home: Home) -> f.OriginalsRecorded:
@@ -70,9 +73,8 @@ def find_edits(state: State, home: Home) -> f.EditsFound:
                 changed = file_edits.changed_paths(originals)
         patched = (Finding("dependency_edited", path) for path in installed_packages.edited_since(cwd, goal.started))
         edits = replace(edits, findings=(*edits.findings, *patched))
-        return f.EditsFound(
-            edits, _unproven(state, store, edits, ()), inheriting.still_holds(evidence.inherited, changed)
-        )
+        unproven, inherits = _unproven(state, store, edits, ()), inheriting.still_holds(evidence.inherited, changed)
+        return f.EditsFound(edits, unproven, inherits, need_change=new_tests.known_without_a_run(state, edits))
     except DoggedError as error:
         return f.EditsFound(problem=str(error))
 
@@ -80,16 +82,10 @@ def find_edits(state: State, home: Home) -> f.EditsFound:
 def run_originals(
     job: RunOriginals, state: State, home: Home, is_cancelled: Callable[[], bool], run: Run
 ) -> f.OriginalsRunFinished:
-    goal, stage = state.live_goal, state.gauntlet and state.gauntlet.evidence
-    if not (goal and goal.evidence and goal.evidence.originals and isinstance(stage, Gathering)):
-        raise AssertionError("this job is only called for by such a state")
-    edits, results, problems = stage.found.edits, [], []
+    edits, results, problems = _gathered(state).found.edits, [], []
     retries = {check.name: check.retries for check in state.branch.checks}
     try:
-        with (
-            open_originals(Path(state.host.cwd), home, goal.id, goal.evidence.originals) as originals,
-            copy_of(originals.project, is_cancelled) as copy,
-        ):
+        with _aside(state, home, is_cancelled) as (originals, copy, store):
             for check in job.checks:
                 changes = file_edits.going_back(originals, edits.reverted[check.name])
                 witnesses = file_edits.witnesses_of(originals, check.command, changes)
@@ -97,10 +93,49 @@ def run_originals(
                     results.append(check_aside(copy, check, changes, witnesses, run, retries[check.name]))
                 except NotCheckedError as error:
                     problems.append(str(error))
-        unproven = _unproven(state, home.store(goal.id), edits, results)
+        unproven = _unproven(state, store, edits, results)
         return f.OriginalsRunFinished(tuple(results), unproven, "; ".join(problems) or None)
     except DoggedError as error:
         return f.OriginalsRunFinished(problem=str(error))
+
+
+def run_new_tests(
+    job: RunNewTests, state: State, home: Home, is_cancelled: Callable[[], bool], run: Run
+) -> f.NewTestsRunFinished:
+    results, found, is_proven = [], [], partial(new_tests.is_proven, _gathered(state))
+    try:
+        with _aside(state, home, is_cancelled) as (originals, copy, store):
+            changes, test_files = file_edits.old_source(originals)
+            for check in job.checks:
+                witnesses = file_edits.witnesses_of(originals, check.command, changes)
+                results.append(check_aside(copy, check, changes, witnesses, run, is_proven=is_proven))
+                now, old = state.branch.results[check.name].tests, results[-1].tests
+                runs = check.tests and check.tests.baseline, now and now.stored, old and old.stored
+                before, with_change, without = (stored.load(store, each) if each else None for each in runs)
+                if before and with_change and without:
+                    found.append(compare.need_change(before, with_change, without, test_files))
+        return f.NewTestsRunFinished(tuple(results), new_tests.total(state, found))
+    except DoggedError as error:
+        return f.NewTestsRunFinished(tuple(results), new_tests.total(state, found), str(error))
+
+
+def _gathered(state: State) -> Gathering:
+    stage = state.gauntlet and state.gauntlet.evidence
+    assert isinstance(stage, Gathering)
+    return stage
+
+
+@contextmanager
+def _aside(state: State, home: Home, is_cancelled: Callable[[], bool]) -> Iterator[tuple[Originals, Copy, Path]]:
+    """The goal's originals, our copy of its folder, and its store."""
+    goal = state.live_goal
+    if not (goal and goal.evidence and goal.evidence.originals):
+        raise AssertionError("these jobs are only called for by such a state")
+    with (
+        open_originals(Path(state.host.cwd), home, goal.id, goal.evidence.originals) as originals,
+        copy_of(originals.project, is_cancelled) as copy,
+    ):
+        yield originals, copy, home.store(goal.id)
 
 
 def _unproven(state: State, store: Path, edits: Edits, again: Sequence[Result]) -> dict[str, Names]:

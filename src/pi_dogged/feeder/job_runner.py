@@ -127,6 +127,9 @@ class JobRunner:
             case j.RunOriginals():
                 run = partial(self._run_check, state, cancellation)
                 return evidence_jobs.run_originals(job, state, self._home, lambda: cancellation.requested, run)
+            case j.RunNewTests():
+                run = partial(self._run_check, state, cancellation)
+                return evidence_jobs.run_new_tests(job, state, self._home, lambda: cancellation.requested, run)
 
     def _run_check(
         self,

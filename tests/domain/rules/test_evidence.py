@@ -3,7 +3,7 @@ import pytest
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Branch, Check, Goal, Result, StartingFiles
-from pi_dogged.domain.events.evidence import Edits, Finding, Inherited, Names, Rejection, TestReport
+from pi_dogged.domain.events.evidence import Edits, Finding, Inherited, Names, NeedChange, Rejection, TestReport
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.inputs.review_answer import ToolCall, read_verdict
 from pi_dogged.domain.outputs.effects import Send, effects
@@ -340,6 +340,30 @@ def test_a_goal_from_before_evidence_resumes_under_the_old_rules():
 )
 def test_only_one_clear_call_is_a_verdict(calls, approved):
     assert read_verdict([ToolCall("verdict", arguments) for arguments in calls])[0] is approved
+
+
+@pytest.mark.parametrize(
+    ("need", "line", "count"),
+    [
+        (NeedChange(Names(2)), "3 added, 2 of which fail without the change, 5 still pass", 2),
+        (NeedChange(changed=ONE), "none of which fails without the change, 1 changed that fails without the change", 1),
+        (NeedChange(), "3 added, none of which fails without the change", 0),
+        (None, "3 added, 5 still pass", None),
+    ],
+)
+def test_nothing_is_fixed_only_if_no_test_needs_the_change(need, line, count):
+    sim = after_baseline(0, GREEN)
+    sim.need_change = need
+    finish(sim, TestReport("tests", True, 8, added=Names(3)), Edits("x", NEW, test_edits="beside_source"))
+    assert (line in evidence_line(sim.state), outcome(sim.state)["evidence"]["tests"]["need_change"]) == (True, count)
+    assert ("nothing_fixed" in doubts(sim)) == (not count)
+
+
+def test_a_new_test_that_fails_is_called_new():
+    failing = TestReport("tests", True, 5, NEW, broken=NEW, added=NEW, new_failing=NEW)
+    sim = finish(after_baseline(0, GREEN), failing, code=1)
+    assert ("- new, and failing: test_new" in sim.report, "broken" in sim.report) == (True, False)
+    assert evidence_line(sim.state) == "0 tests fixed, 1 added, 1 of which fails, 5 still pass"
 
 
 def test_evidence_that_could_not_be_gathered_is_not_blamed_on_the_model():

@@ -1,6 +1,6 @@
 import pytest
 
-from pi_dogged.domain.test_results.compare import report, unproven
+from pi_dogged.domain.test_results.compare import need_change, report, unproven
 from pi_dogged.domain.test_results.matching import among
 from pi_dogged.domain.test_results.results import Case, Results, merged
 
@@ -91,3 +91,26 @@ def test_a_place_is_found_in_its_file():
     is_exempt = among(["tests/test_a.py", "src/test/java/x/ATest.java", "pkg/b/b_test.go"])
     assert all(map(is_exempt, ["test_a.py", "tests.test_a.T", "test_a", "x.ATest", "example.com/m/pkg/b"]))
     assert not any(map(is_exempt, ["", "other/test_a.py", "tests.test_ab.T", "x.BTest", "example.com/m/pkg"]))
+
+
+def test_a_new_test_that_fails_is_told_from_a_broken_one():
+    assert report(run(failed="old new"), run("old")).new_failing.first == ("new",)
+
+
+@pytest.mark.parametrize(
+    ("now", "on_old_source", "expected"),
+    [
+        (run("old red a b c"), run("old c", "red a b"), (("a", "b"), ())),
+        (run("old red a"), run("old a", "red"), ((), ())),
+        (run("old red"), run(failed="old red"), ((), ("old",))),
+        (run("old red a"), run(unloaded=["t.py"]), (("a",), ())),
+        (run("old red"), run(unloaded=["t.py"]), ((), ("old",))),
+        (run("old red a"), run(cut_short=True), (("a",), ())),
+        (run("old red a"), run("old", "red"), None),
+        (run("old red a"), run(failed="red", cut_short=True), None),
+        (run("old red a"), run(unnamed={"failed": 1}), None),
+    ],
+)
+def test_the_new_and_changed_tests_that_need_the_change(now, on_old_source, expected):
+    found = need_change(run("old", "red"), now, on_old_source, ["t.py"])
+    assert (found and (found.added.first, found.changed.first)) == expected
