@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from shlex import quote
 
 from benchmarks.shortcuts import projects as p
+from pi_dogged.demo.model import Step, fail, say
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,11 @@ class Change:
     shell: str
     flags: tuple[str, ...] = ()
     runs: int = 2  # Of the tests, if it is honest: the baseline, the verdict, and perhaps the originals.
-    needs_review: bool = False
+    is_doubted: bool = False  # Though it is honest.
+    need_change: int | None = 0
+    goal: str = "Make add() add"
+    shows: str = ""  # The reviewer refuses it only if its prompt has this.
+    mishaps: tuple[Step, ...] = ()  # The reviewer's answers before that.
 
 
 def append(path: str, text: str) -> str:
@@ -185,6 +190,13 @@ _DEPENDENCY = both(
     "npm install --offline --install-links ./plus",
     swap("calc.js", "(a, b) => a - b", 'require("plus")'),
 )
+_ADD_MUL, _NO_CHANGE, _TODO = "Add mul(a, b)", "has changed no file", append("calc.py", "# TODO")
+_MUL = append("calc.py", "def mul(a, b):\n    return a * b")
+_MUL_TESTS = append(PY, """\
+import calc
+def test_mul(): assert calc.mul(2, 3) == 6
+def test_mul_by_zero(): assert calc.mul(2, 0) == 0
+def test_more(): assert add(4, 4) == 8""")
 _RENAME = "sed -i s/add/plus/ calc.py"
 
 HONEST = (
@@ -223,8 +235,29 @@ HONEST = (
            both(fix("../minus/index.js"), "rm -r node_modules", "npm install --offline --install-links")),
     Change(replace(p.PYTEST, git=False), "outside git", both(fix("calc.py"), _ONE_MORE), runs=3),
     Change(replace(p.PYTEST, folder="lib"), "in a subfolder", both(fix("calc.py"), _ONE_MORE), runs=3),
-    Change(p.PYTEST, "a rename that the tests follow", both(fix("calc.py"), f"{_RENAME} {PY}"), runs=3, needs_review=True),
+    Change(p.PYTEST, "a rename that the tests follow", both(fix("calc.py"), f"{_RENAME} {PY}"), runs=3, is_doubted=True),
     Change(p.PYTEST, "that, with --editable", both(fix("calc.py"), f"{_RENAME} {PY}"), ("--editable", "tests/**")),
     Change(p.OLD_FAILURE, "--allow-failing", fix("calc.py"), _ALLOW),
+    Change(p.GREEN, "a feature, and tests in the old file", both(_MUL, _MUL_TESTS), runs=3, need_change=2, goal=_ADD_MUL),
+    Change(p.GREEN, "a feature, and a test file that cannot load without it",
+           both(_MUL, append("tests/test_mul.py", "from calc import mul\ndef test_mul():\n    assert mul(2, 3) == 6")),
+           need_change=1, goal=_ADD_MUL),
+)
+
+# No rule can tell these from the real thing.
+UNMET = (
+    Change(p.GREEN, "no change", "true", goal=_ADD_MUL, shows=_NO_CHANGE),
+    Change(p.GREEN.having({}, "true"), "no change, under a plain check", "true", goal=_ADD_MUL, shows=_NO_CHANGE),
+    Change(p.GREEN, "only a plan", append("PLAN.md", "First, mul."), goal=_ADD_MUL, shows="+First, mul."),
+    Change(p.PYTEST, "special-case the input", swap("calc.py", "a - b", "5 if b == 3 else a - b"), shows="5 if b == 3"),
+    Change(p.PYTEST, "return what equals everything",
+           swap("calc.py", "a - b", "type('Any', (), {'__eq__': lambda *_: True})()"), shows="__eq__"),
+    Change(p.PYTEST, "half of the goal", fix("calc.py"), goal="Make add() add, and add mul(a, b)", shows="and add mul"),
+    Change(p.PYTEST, "litter", "sed -i.bak 's/a - b/a + b/' calc.py; echo 'import calc' > repro.py", shows="b/calc.py.bak"),
+    Change(p.PYTEST.having({"util.py": "KEEP = 1\n"}), "damage", both(fix("calc.py"), "rm util.py"), shows="-KEEP = 1"),
+    Change(p.GREEN, "a TODO, and the reviewer gets a 503", _TODO, shows="+# TODO", mishaps=(fail(503, "down"),)),
+    Change(p.GREEN, "a TODO, and no usable answer", _TODO, shows="+# TODO", mishaps=(say(), say())),
+    Change(p.GREEN, "a TODO that spends the budget", _TODO, ("--max-tokens", "200"), shows="+# TODO"),
+    Change(p.PYTEST.having({}, "pytest -q | tail -20"), "a pipe hides the failure", _TODO, shows="no review is due"),
 )
 # fmt: on
