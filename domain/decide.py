@@ -19,11 +19,11 @@ from collections.abc import Callable, Sequence
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision, Fact
 from pi_dogged.domain.rules import (
+    assessing,
     background,
     baseline,
     budget,
     commands,
-    evidence,
     fallback,
     gauntlet,
     goal,
@@ -49,7 +49,7 @@ _REACTIONS: tuple[Callable[[State, Fact], Sequence[Decision]], ...] = (
 )
 _STANDING_RULES: tuple[Callable[[State], Sequence[Decision]], ...] = (
     goal.require_checks,
-    evidence.advance,
+    assessing.advance,
     budget.enforce,
     budget.require_price,
     runaway.limit_tools,

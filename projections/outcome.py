@@ -10,7 +10,7 @@ from pi_dogged.domain.events.branch import Check, Goal
 from pi_dogged.domain.events.evidence import Assessment
 from pi_dogged.domain.state.model import EXIT_CODES, State
 from pi_dogged.domain.text.checks import is_flaky
-from pi_dogged.domain.text.evidence import TestTotals, evidence_line, totals_of
+from pi_dogged.domain.text.evidence_line import TestTotals, evidence_line, totals_of
 
 _NO_GOAL = Goal("", "")
 _LAST_DAY = 253_402_214_400  # Of the year 9999.

@@ -11,7 +11,7 @@ from pi_dogged.domain.events.evidence import Names, NeedChange
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.text import restores
 from pi_dogged.domain.text.checks import changed_files, exit_text, glob_counts, mark
-from pi_dogged.domain.text.evidence import names, tests_text
+from pi_dogged.domain.text.evidence_line import names, tests_text
 from pi_dogged.domain.text.notices import ending, journal_recovered
 from pi_dogged.domain.text.status import background_line, wait_line
 from pi_dogged.domain.text.units import count, duration, listing, shorten

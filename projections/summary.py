@@ -12,7 +12,7 @@ from pi_dogged.domain.events.base import Place, Record
 from pi_dogged.domain.events.branch import Wait
 from pi_dogged.domain.state.model import State, Status
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.next_steps import answer_command
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.projections.spend import Spent, model_of

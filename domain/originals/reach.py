@@ -15,7 +15,7 @@ from pi_dogged.domain.ecosystems.ecosystem import Use
 from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals import roles
 from pi_dogged.domain.shell import tasks, tools
-from pi_dogged.domain.shell.commands import options, pipelines
+from pi_dogged.domain.shell.commands import options
 from pi_dogged.domain.shell.tasks import Call
 
 _JUDGING_NAME = re.compile(
@@ -41,12 +41,6 @@ def reach_of(command: str, old: Version, new: Version) -> Reach:
     if tools.runs_tests(command) and not any(use.purpose == "test" for use in search.reach.uses):
         search.reach.uses.add(Use("test"))
     return search.reach
-
-
-def reaches_nothing(command: str) -> bool:
-    """Whatever the files hold, as with `test -f done`."""
-    programs = {stage.words[0] for stages in pipelines(command) for stage in stages}
-    return bool(programs) and programs <= tools.INERT - {"diff", "cmp"}
 
 
 @dataclass

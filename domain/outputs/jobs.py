@@ -10,9 +10,9 @@ from msgspec import Struct
 from pi_dogged.domain.events.branch import Check, Checkpoint
 from pi_dogged.domain.events.decisions import RestoreStarted
 from pi_dogged.domain.events.facts import Recording
-from pi_dogged.domain.rules import background, baseline, changed_files, evidence, new_tests
+from pi_dogged.domain.rules import assessing, background, baseline, changed_files, new_tests
 from pi_dogged.domain.state.agent import Idle, Stopped
-from pi_dogged.domain.state.evidence import Gathering
+from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.state.restoring import Restoring
@@ -193,7 +193,7 @@ def leaving(state: State) -> RecordOriginals | None:
 
 
 def _evidence(state: State, run: GauntletRun) -> list[Job]:
-    if not evidence.is_due(state, run):
+    if not assessing.is_due(state, run):
         return []
     if not run.evidence:
         return [FindEdits(run.number)]

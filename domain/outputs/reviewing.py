@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.rules.budget import over_batch, overspent
-from pi_dogged.domain.state.evidence import Reviewing
+from pi_dogged.domain.state.gathering import Reviewing
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text import for_reviewer

@@ -7,7 +7,7 @@ from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.rules.goal import is_prepared
 from pi_dogged.domain.shell.tools import ends_with_tests, runs_tests
 from pi_dogged.domain.state.agent import BriefDue, TurnRunning, Working
-from pi_dogged.domain.state.evidence import BaselineRun
+from pi_dogged.domain.state.gathering import BaselineRun
 from pi_dogged.domain.state.model import State
 
 OWN_TOOL = "gauntlet"

@@ -16,9 +16,10 @@ from collections.abc import Iterator
 
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.events.evidence import Baseline, Doubt, Edits, Evidence, TestReport
-from pi_dogged.domain.state.evidence import Gathering
+from pi_dogged.domain.shell.tools import reaches_nothing
+from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.text.checks import changed_files, exit_text
-from pi_dogged.domain.text.evidence import names
+from pi_dogged.domain.text.evidence_line import names
 from pi_dogged.domain.text.units import listing
 
 # For each kind of finding: whether its doubt is hard, and how that begins.
@@ -52,8 +53,6 @@ def _of_records(evidence: Evidence, results: dict[str, Result], gathered: Gather
     found = gathered.found
     if evidence.originals and not found.problem and not (gathered.originals and gathered.originals.problem):
         return
-    from pi_dogged.domain.originals.reach import reaches_nothing  # It is slow to load, and this is rare.
-
     if not evidence.baseline and all(reaches_nothing(result.command) for result in results.values()):
         return  # No file would have gone back.
     if not evidence.originals:

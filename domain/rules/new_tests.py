@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.events.evidence import Edits, Names, NeedChange
-from pi_dogged.domain.state.evidence import Gathering
+from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.model import State
 
 

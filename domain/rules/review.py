@@ -8,7 +8,7 @@ from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Goal, Wait
 from pi_dogged.domain.events.evidence import Doubt
 from pi_dogged.domain.rules import backoff, fallback, watchdog
-from pi_dogged.domain.state.evidence import Reviewing
+from pi_dogged.domain.state.gathering import Reviewing
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace

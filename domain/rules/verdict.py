@@ -11,7 +11,7 @@ from pi_dogged.domain.state.agent import Stopped, TurnOver
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import telling_line
-from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.units import count, listing, shorten
 
 _CUT_SHORT = {

@@ -81,6 +81,12 @@ def ends_with_tests(command: str) -> bool:
     return is_last and is_readable(command) and all(map(ends_with_tests, inner))
 
 
+def reaches_nothing(command: str) -> bool:
+    """Whatever the files hold, as with `test -f done`."""
+    called = {stage.words[0] for stages in pipelines(command) for stage in stages}
+    return bool(called) and called <= INERT - {"diff", "cmp"}
+
+
 def _has_tests(stages: Pipeline) -> bool:
     return any(is_test_call(stage.words) for stage in stages)
 

@@ -5,7 +5,7 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event
 from pi_dogged.domain.events.branch import Check, Message, Result
 from pi_dogged.domain.events.evidence import Baseline, Evidence, TestReport
-from pi_dogged.domain.state.evidence import Assessed, BaselineRun, EvidenceStage, Gathering, Reviewing
+from pi_dogged.domain.state.gathering import Assessed, BaselineRun, EvidenceStage, Gathering, Reviewing
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 

@@ -7,7 +7,7 @@ from pi_dogged.domain.events.decisions import BackgroundWaitStarted
 from pi_dogged.domain.events.evidence import Assessment
 from pi_dogged.domain.events.facts import FilesInspected
 from pi_dogged.domain.files.changes import Change
-from pi_dogged.domain.state.evidence import Assessed, EvidenceStage
+from pi_dogged.domain.state.gathering import Assessed, EvidenceStage
 
 
 class GauntletRun(Struct, frozen=True):

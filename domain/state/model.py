@@ -9,7 +9,7 @@ from pi_dogged.domain.events.branch import Branch, Check, Checkpoint, Goal, Goal
 from pi_dogged.domain.events.evidence import Evidence
 from pi_dogged.domain.events.facts import BatchBudgetNoted, Recording, RestoresLookedUp, SessionOpened
 from pi_dogged.domain.state.agent import Agent
-from pi_dogged.domain.state.evidence import BaselineRun
+from pi_dogged.domain.state.gathering import BaselineRun
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.restoring import Restoring
 from pi_dogged.domain.state.runaway import Runaway

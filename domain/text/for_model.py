@@ -4,7 +4,7 @@ from pi_dogged.domain.events.branch import Goal, Message, Result, Verdict
 from pi_dogged.domain.sanitize.plain import fenced
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import changed_files, check_lines, exit_text, mark, result_text
-from pi_dogged.domain.text.evidence import names, tests_text, totals_of
+from pi_dogged.domain.text.evidence_line import names, tests_text, totals_of
 from pi_dogged.domain.text.units import count, listing, paragraphs
 
 _THE_CHECKS = "Each time you stop, the checks are run, and you get a report of any failure."

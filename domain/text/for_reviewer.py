@@ -6,9 +6,9 @@ from typing import NamedTuple
 from pi_dogged.domain.events.branch import Goal, Message
 from pi_dogged.domain.events.evidence import Doubt
 from pi_dogged.domain.sanitize.plain import fenced
-from pi_dogged.domain.state.evidence import Reviewing
+from pi_dogged.domain.state.gathering import Reviewing
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.fitting import cut, shares, size
 from pi_dogged.domain.text.units import listing, paragraphs
 

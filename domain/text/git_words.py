@@ -10,7 +10,7 @@ from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import fenced, plain
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import exit_text
-from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.units import count, listing, paragraphs, shorten
 
 PREFIX = "dogged"

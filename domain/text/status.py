@@ -6,10 +6,10 @@ from math import ceil
 from pi_dogged.domain.events.branch import Goal, Wait
 from pi_dogged.domain.events.decisions import BackgroundWaitStarted
 from pi_dogged.domain.state.agent import TurnRunning
-from pi_dogged.domain.state.evidence import BaselineRun, Gathering, Reviewing
+from pi_dogged.domain.state.gathering import BaselineRun, Gathering, Reviewing
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import check_lines, exit_text, mark, result_text
-from pi_dogged.domain.text.evidence import evidence_line, tests_text
+from pi_dogged.domain.text.evidence_line import evidence_line, tests_text
 from pi_dogged.domain.text.next_steps import question_lines
 from pi_dogged.domain.text.units import dollars, duration, listing, shorten, tools_named
 

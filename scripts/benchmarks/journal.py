@@ -14,8 +14,8 @@ from benchmarks.figures import Figure, ratio, timed
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.inputs.seed import Trust
 from pi_dogged.domain.pi_session.live_entries import LiveEntry
+from pi_dogged.domain.pi_session.load_branch import loaded
 from pi_dogged.domain.pi_session.state_entry import state_entry
-from pi_dogged.domain.pi_session.stored_state import loaded
 from pi_dogged.feeder import wire
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.journal.lookups import journaled_branch

@@ -7,7 +7,7 @@ import pytest
 from pi_dogged.domain.batch import decide as batch_rules
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.outputs import holds
-from pi_dogged.domain.rules import commands, evidence, gauntlet, watchdog
+from pi_dogged.domain.rules import assessing, commands, gauntlet, watchdog
 from rig.batch_schedules import BatchSchedule
 from rig.loop_schedules import LoopSchedule
 
@@ -40,7 +40,7 @@ def merging_twice(batch, place, result, real=batch_rules._after_task):
 @pytest.mark.parametrize(
     ("schedule", "module", "name", "broken", "complaint"),
     [
-        (LoopSchedule, evidence, "is_due", lambda *_: False, "a false pass"),
+        (LoopSchedule, assessing, "is_due", lambda *_: False, "a false pass"),
         (LoopSchedule, commands, "DEFAULT_REVIEW", "doubts", "a false pass"),
         (LoopSchedule, holds, "_awaits_baseline", lambda _: False, "an edit would be lost"),
         (LoopSchedule, watchdog, "retry", continuing_twice, "two continuations"),

@@ -3,7 +3,7 @@
 from pi_dogged.cli.output import COLOURS, local_time, say, table
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import changed_files, mark, result_text
-from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.next_steps import answer_command
 from pi_dogged.domain.text.status import spend, wait_line
 from pi_dogged.domain.text.units import duration, shorten

@@ -11,7 +11,7 @@ from pi_dogged.domain.events.evidence import Edits, Finding, Names
 from pi_dogged.domain.outputs.jobs import RecordOriginals, RunNewTests, RunOriginals
 from pi_dogged.domain.rules import inheriting, new_tests
 from pi_dogged.domain.rules.baseline import allows_failing
-from pi_dogged.domain.state.evidence import Gathering
+from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.test_results import compare

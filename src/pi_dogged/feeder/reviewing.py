@@ -16,7 +16,7 @@ from pi_dogged.domain.provider_errors.condense import condense, relevant_headers
 from pi_dogged.domain.rules.review import open_request, said_since_start
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
-from pi_dogged.domain.state.evidence import Reviewing
+from pi_dogged.domain.state.gathering import Reviewing
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text import for_reviewer, looks

@@ -8,7 +8,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event, Record
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.evidence import evidence_line, totals_of
+from pi_dogged.domain.text.evidence_line import evidence_line, totals_of
 from pi_dogged.projections import story
 from pi_dogged.projections.goals import earlier_goals, goals
 from pi_dogged.projections.grid import grids

@@ -12,7 +12,7 @@ from pi_dogged.domain.rules import checkpoints
 from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
 from pi_dogged.domain.supervision.plan import is_proven
 from pi_dogged.domain.text.checks import changed_files
-from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.next_steps import resume_arguments
 from pi_dogged.domain.text.status import spend
 from pi_dogged.domain.text.units import count, duration, ending_of

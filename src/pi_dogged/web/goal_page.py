@@ -7,7 +7,7 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.status import check_progress, spend
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.journal.index import Index

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.text.evidence import totals_of
+from pi_dogged.domain.text.evidence_line import totals_of
 from pi_dogged.domain.text.status import check_progress
 from pi_dogged.domain.text.units import dollars, duration
 from pi_dogged.infra.pi.conversation import activity

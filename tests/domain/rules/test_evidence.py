@@ -11,7 +11,7 @@ from pi_dogged.domain.outputs.holds import holds
 from pi_dogged.domain.outputs.jobs import RecordOriginals, RunOriginals, jobs
 from pi_dogged.domain.rules.restore import best_verdict
 from pi_dogged.domain.rules.review import open_request
-from pi_dogged.domain.text.evidence import evidence_line
+from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.projections.outcome import outcome
 from rig.sim import Sim, kinds
 

@@ -3,7 +3,7 @@ import pytest
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.supervision import decide as s
-from pi_dogged.domain.supervision.setbacks import Setbacks
+from pi_dogged.domain.supervision.decide import Setbacks
 from rig.sim import START, Sim, kinds
 
 AT_WORK = s.Progress(begun=True, pi_has_started=True)

@@ -17,7 +17,7 @@ from pi_dogged.domain.rules import new_tests, review
 from pi_dogged.domain.rules.budget import over_batch, overspent
 from pi_dogged.domain.rules.cancel import cancel_and_end
 from pi_dogged.domain.rules.doubts import doubts, is_unchanged
-from pi_dogged.domain.state.evidence import Gathering, Reviewing
+from pi_dogged.domain.state.gathering import Gathering, Reviewing
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 
