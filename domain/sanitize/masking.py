@@ -75,6 +75,11 @@ def mask(text: str) -> str:
     return text
 
 
+def keys_in(text: str) -> list[str]:
+    """Those that are known by their own shape, whatever stands beside them."""
+    return [found[0] for pattern, _ in _rules()[:2] for found in pattern.finditer(text)]
+
+
 @cache
 def _rules() -> list[tuple[re.Pattern[str], Callable[[re.Match[str]], _Span | None]]]:
     return [

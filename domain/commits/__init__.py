@@ -1,0 +1,1 @@
+"""What goes into a goal's commit, whether that is fit to push, and how its message reads."""
