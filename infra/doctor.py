@@ -14,6 +14,7 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import BadFileError, read_object
 from pi_dogged.infra.config.settings_files import SettingsFiles, load_seed
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.git.command import OLDEST as OLDEST_GIT
 from pi_dogged.infra.journal.codec import FORMAT
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi import installation
@@ -36,6 +37,7 @@ def diagnose(home: Home, project: Path) -> Iterator[Diagnosis]:
     yield _program("Node", "node", OLDEST_NODE, "Install Node 22.19 or newer.")
     yield _program("Pi", "pi", OLDEST_PI, f"Run: {INSTALL_PI}")
     yield _program("bash", "bash", (3, 0, 0), "Install bash: checks run in it.")
+    yield _program("git", "git", OLDEST_GIT, "Install git 2.38 or newer.")
     yield _extension(home)
     yield _journal(home)
     yield from _settings(home, project)

@@ -16,7 +16,7 @@ from pi_dogged.infra.files.disk import delete, is_folder
 from pi_dogged.infra.journal.database import is_absent
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.originals import rejections
-from pi_dogged.infra.worktrees import worktrees
+from pi_dogged.infra.worktrees import leftovers, worktrees
 from pi_dogged.projections import goals
 
 _FOR_RESUMING = ("originals", "test-results", "layout")  # How the names begin of what a pass is judged against.
@@ -37,6 +37,7 @@ class Pruned:
     worktrees: list[Item] = field(default_factory=list)
     shared: int = 0  # The size of contents that no goal needs any more, and of copies of projects.
     kept: int = 0  # Old stores of goals that are running or paused.
+    kept_worktrees: dict[str, str] = field(default_factory=dict)  # Each with the reason.
     problems: list[str] = field(default_factory=list)
 
     @property
@@ -97,10 +98,12 @@ def _prune_contents(home: Home, pruned: Pruned, *, dry_run: bool) -> None:
 
 
 def _prune_worktrees(home: Home, pruned: Pruned, *, dry_run: bool) -> None:
-    """Whatever their age, as a branch holds all that they do. One that a run or a batch may yet use stays."""
-    for worktree in worktrees.all_worktrees(home):
+    """Whatever their age, if the user's repository holds all that they do."""
+    for worktree in (each for each in worktrees.all_worktrees(home) if Path(each.path).exists()):
         held = (home.runner_lock(worktree.session), home.task_lock(worktree.session))
-        if not worktrees.is_finished(worktree) or any(lock.exists() and locks.is_held(lock) for lock in held):
+        is_used = any(lock.exists() and locks.is_held(lock) for lock in held)
+        if reason := "a goal is at work in it" if is_used else leftovers.reason_to_keep(worktree):
+            pruned.kept_worktrees[worktree.path] = reason
             continue
         (item,) = _older([Path(worktree.path)], inf)
         try:

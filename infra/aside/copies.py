@@ -34,7 +34,7 @@ Changes = Mapping[str, Content | None]  # By path from the session's folder. Non
 
 MOST_IGNORED_BYTES = 2_000_000_000  # In one ignored file or folder. More is a data set, and stays behind.
 _LEVELS_ABOVE = 2  # Whose other entries are linked, for `../shared` and for hoisted dependencies.
-_MARKS = ("CACHEDIR.TAG", VIRTUALENV_MARK)  # Of a folder that the copy makes for itself.
+OWN_CACHE_MARKS = ("CACHEDIR.TAG", VIRTUALENV_MARK)  # Of a folder that the copy makes for itself.
 
 
 class Copy:
@@ -71,7 +71,7 @@ class Copy:
         project, (is_tracked, digest) = self._project, self._project.tracks()
 
         def takes(entry: Entry) -> bool:
-            marks = (f"{project.top}/{entry.path}/{name}" for name in _MARKS if entry.kind != "file")
+            marks = (f"{project.top}/{entry.path}/{name}" for name in OWN_CACHE_MARKS if entry.kind != "file")
             return not (_is_cache(entry.name) or any(map(os.path.lexists, marks))) or is_tracked(entry)
 
         def brings(entry: Entry) -> bool:

@@ -1,5 +1,6 @@
 """What a goal that works aside takes from the user's checkout: the commit, the seed and Pi's trust."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,11 +10,11 @@ from pi_dogged.domain.text.git_words import PREFIX
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import BadFileError, read_object
 from pi_dogged.infra.errors import DoggedError, FilesError
-from pi_dogged.infra.git.command import find_repository
+from pi_dogged.infra.git.command import OLDEST, find_repository
 from pi_dogged.infra.git.repositories import LocalRepository, git_in
 
 # Pi asks before it loads any of these from a project.
-_PI_RESOURCES = (
+PI_RESOURCES = (
     "settings.json",
     "mcp.json",
     "extensions",
@@ -37,6 +38,9 @@ def source_of(home: Home, cwd: Path) -> Source:
         raise CheckoutError(f"A worktree needs a git repository, and {error}.") from None
     if not (commit := git_in(root).run("rev-parse", "--quiet", "--verify", "HEAD", may_find_nothing=True).strip()):
         raise CheckoutError("A worktree starts from HEAD, and this repository has no commit yet.")
+    version = re.findall(r"\d+", git_in(root).run("version"))[:3]
+    if tuple(map(int, version)) < OLDEST:
+        raise CheckoutError(f"A worktree needs git {OLDEST[0]}.{OLDEST[1]} or newer, and this is {'.'.join(version)}.")
     folder = cwd.resolve().relative_to(root).as_posix()
     if folder != "." and not git_in(root).run("ls-tree", commit, "--", folder):
         raise CheckoutError(f"A worktree starts from HEAD, which does not have the folder {folder}. Commit it first.")
@@ -60,7 +64,7 @@ def trust(home: Home, cwd: Path, pi_arguments: Sequence[str]) -> bool | None:
     if decisions := [decision for folder in folders if isinstance(decision := saved.get(str(folder)), bool)]:
         return decisions[0]
     skills = [folder / ".agents" / "skills" for folder in folders if folder != home.user.resolve()]
-    if not any(path.exists() for path in (*skills, *(cwd / ".pi" / name for name in _PI_RESOURCES))):
+    if not any(path.exists() for path in (*skills, *(cwd / ".pi" / name for name in PI_RESOURCES))):
         return None
     return _pi_file(home, "settings.json").get("defaultProjectTrust") == "always"
 

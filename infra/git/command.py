@@ -1,16 +1,18 @@
-"""Finds a repository, and runs git so that it starts nothing of the user's: no hooks, no fsmonitor."""
+"""Finds a repository, and runs git so that it starts nothing of the user's: no hooks, no monitor, no transport."""
 
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pi_dogged.infra.errors import FilesError
 
 TIMEOUT_SECONDS = 120.0
 
-_QUIET = ("--no-optional-locks", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+OLDEST = (2, 38, 0)  # The first that can merge without a work tree.
+
+_NO_HOOKS = f"core.hooksPath={os.devnull}"
 # Every other GIT_ variable is dropped: inside a hook, GIT_DIR and its kin point at some other repository.
 _INHERITED = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM")
 
@@ -20,6 +22,8 @@ class Git:
     folder: Path
     variables: Mapping[str, str] = field(default_factory=dict)
     timeout: float = TIMEOUT_SECONDS
+    overrides: Sequence[str] = ()
+    hooks: Sequence[str] = (_NO_HOOKS,)
 
     def run(self, *arguments: str, stdin: str = "", may_find_nothing: bool = False) -> str:
         return os.fsdecode(self.output(*arguments, stdin=stdin, may_find_nothing=may_find_nothing))
@@ -27,12 +31,13 @@ class Git:
     def output(self, *arguments: str, stdin: str = "", may_find_nothing: bool = False) -> bytes:
         try:
             done = subprocess.run(
-                ["git", *_QUIET, *arguments],
+                self._command(arguments),
                 cwd=self.folder,
                 env=self._environment,
                 input=os.fsencode(stdin),
                 capture_output=True,
                 timeout=self.timeout,
+                start_new_session=True,  # With no terminal, nothing can ask for a password.
             )
         except FileNotFoundError as error:
             if error.filename != "git":
@@ -46,7 +51,7 @@ class Git:
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
         """To talk to."""
-        pipe, command = subprocess.PIPE, ["git", *_QUIET, *arguments]
+        pipe, command = subprocess.PIPE, self._command(arguments)
         return subprocess.Popen(
             command, cwd=self.folder, env=self._environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
@@ -64,10 +69,23 @@ class Git:
         found = self.run("check-ignore", "--no-index", "-z", "--stdin", stdin=stdin, may_find_nothing=True)
         return {path.removeprefix("./") for path in found.split("\0")[:-1]}
 
+    def settings(self, pattern: str) -> list[tuple[str, str]]:
+        found = self.run("config", "-z", "--get-regexp", pattern, may_find_nothing=True).split("\0")[:-1]
+        return [(key, value if is_given else "true") for key, is_given, value in (e.partition("\n") for e in found)]
+
+    def with_hooks(self) -> "Git":
+        """Only to ask where they are."""
+        return replace(self, hooks=())
+
+    def _command(self, arguments: Sequence[str]) -> list[str]:
+        overrides = ("core.fsmonitor=", *self.hooks, *self.overrides)
+        return ["git", "--no-optional-locks", *(word for each in overrides for word in ("-c", each)), *arguments]
+
     @property
     def _environment(self) -> dict[str, str]:
         kept = {n: value for n, value in os.environ.items() if not n.startswith("GIT_") or n.startswith(_INHERITED)}
-        return {**kept, "LC_ALL": "C", **self.variables}
+        # A repository's configuration can make git fetch what it lacks, through any program that it names.
+        return {**kept, "LC_ALL": "C", "GIT_ALLOW_PROTOCOL": "", **self.variables}
 
 
 @dataclass(frozen=True)

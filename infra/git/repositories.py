@@ -13,6 +13,15 @@ from pi_dogged.infra.errors import DoggedError, FilesError
 from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.locks import locked
 
+# For git and whatever else a process that nobody watches may start. An editor that does nothing leaves no message.
+UNATTENDED = {
+    **dict.fromkeys(("GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "EDITOR", "VISUAL"), "true"),
+    "GIT_PAGER": "cat",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+}
+
 _TIMEOUT_S = 3600
 _PASSED_ON = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL", "GIT_PROXY", "GIT_ALLOW_PROTOCOL", "GIT_AUTHOR", "GIT_COMMITTER")
 
@@ -28,17 +37,32 @@ class CheckedOutError(DoggedError):
 def git_in(folder: Path, **variables: str) -> Git:
     """With the user's ways of reaching a remote, and with time for a large checkout. It never asks for a password."""
     passed_on = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
-    return Git(folder, {**passed_on, "GIT_TERMINAL_PROMPT": "0", **variables}, _TIMEOUT_S)
+    is_bare = (folder / "objects").is_dir() and (folder / "HEAD").is_file() and not (folder / ".git").exists()
+    named = {"GIT_DIR": str(folder)} if is_bare else {}  # As safe.bareRepository may demand.
+    protocols = {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+    return Git(folder, {**protocols, **passed_on, **UNATTENDED, **named, **variables}, _TIMEOUT_S)
+
+
+def push(git: Git, url: str, commit: str, ref: str, *options: str) -> None:
+    """With the contents of its LFS files, which git leaves to a hook."""
+    if git.run("grep", "-l", "filter=lfs", commit, "--", ":(top,glob)**/.gitattributes", may_find_nothing=True):
+        place = Path(url).as_uri() if url.startswith("/") else url
+        git.run("-c", f"remote.dogged.url={place}", "lfs", "push", "dogged", commit)
+    git.run("push", "--quiet", "--no-recurse-submodules", *options, "--", url, f"{commit}:{ref}")
 
 
 class LocalRepository:
     def __init__(self, home: Home, folder: Path) -> None:
-        self.folder, self.git = folder, git_in(folder)
+        self.folder = folder
         self._lock = home.root / "locks" / f"repository-{sha256(bytes(folder)).hexdigest()[:16]}"
+
+    @property
+    def git(self) -> Git:
+        return git_in(self.folder)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Git's own locks do not wait: of two that add a worktree or fetch at once, one fails."""
+        """Git's own locks do not wait: of two that fetch at once, one fails."""
         with locked(self._lock, timeout_s=_TIMEOUT_S):
             yield
 
@@ -46,7 +70,7 @@ class LocalRepository:
         pass
 
     def keep(self, commit: str, ref: str) -> None:
-        """Lets any worker reach a commit that no branch has yet. Here its worktree holds it."""
+        """Lets any worker reach a commit that no branch has yet. Here a ref of its worktree holds it."""
 
     def drop_kept(self, commit: str) -> None:
         pass
@@ -55,7 +79,7 @@ class LocalRepository:
         listed = self.git.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
         return _by_name(listed)
 
-    def move(self, branch: str, commit: str, old: str | None) -> bool:
+    def move(self, branch: str, commit: str | None, old: str | None) -> bool:
         """False if the branch is no longer at `old`. None stands for no branch."""
         if old and (where := self.checkout_of(branch)):
             raise CheckedOutError(f"the branch {branch} is checked out in {where}")
@@ -81,11 +105,13 @@ class LocalRepository:
         found = (lines[0] for entry in listed if f"branch refs/heads/{branch}" in (lines := entry.splitlines()))
         return next((line.removeprefix("worktree ") for line in found), None)
 
-    def contains(self, tip: str, commit: str) -> bool:
-        return self.git.run("merge-base", tip, commit, may_find_nothing=True).strip() == commit
+    def holds(self, branch: str, commit: str) -> bool:
+        tip = self.branches().get(branch)
+        return bool(tip and self.git.run("merge-base", tip, commit, may_find_nothing=True).strip() == commit)
 
-    def _update(self, branch: str, commit: str, old: str | None) -> None:
-        self.git.run("update-ref", "-m", "dogged", f"refs/heads/{branch}", commit, old or "")
+    def _update(self, branch: str, commit: str | None, old: str | None) -> None:
+        change = (f"refs/heads/{branch}", commit) if commit else ("-d", f"refs/heads/{branch}")
+        self.git.run("update-ref", "-m", "dogged", *change, old or "")
 
 
 class RemoteRepository(LocalRepository):
@@ -101,13 +127,14 @@ class RemoteRepository(LocalRepository):
         with self.locked():
             for left in [*self.folder.glob("*.lock"), *self.folder.glob("refs/**/*.lock")]:
                 left.unlink(missing_ok=True)  # By a git that was killed: we hold the only lock that counts.
-            self.git.run("init", "--quiet", "--bare")
+            if not (self.folder / "HEAD").exists():
+                init_like(self._reach("ls-remote", "--", self._url), self.git)
             self.git.run("config", "remote.origin.url", self._url)  # A submodule's address may be relative to it.
             places = ("heads/*:refs/remotes/origin/*", "tags/*:refs/tags/*", "dogged/*:refs/dogged/*")
             self._reach("fetch", "--quiet", "--prune", "--no-auto-gc", "origin", *(f"+refs/{each}" for each in places))
 
     def keep(self, commit: str, ref: str) -> None:
-        self._reach("push", "--quiet", "--", self._url, f"+{commit}:{ref}")
+        self._push(commit, ref, "--force")
 
     def branches(self) -> dict[str, str]:
         return _by_name(self._reach("ls-remote", "--heads", "--", self._url))
@@ -122,20 +149,34 @@ class RemoteRepository(LocalRepository):
     def drop(self, ref: str) -> None:
         self._reach("push", "--quiet", "--", self._url, f":{ref}")
 
-    def _update(self, branch: str, commit: str, old: str | None) -> None:
+    def _update(self, branch: str, commit: str | None, old: str | None) -> None:
         ref = f"refs/heads/{branch}"
-        self._reach("push", "--quiet", f"--force-with-lease={ref}:{old or ''}", "--", self._url, f"{commit}:{ref}")
+        lease = f"--force-with-lease={ref}:{old or ''}"
+        if commit:
+            self._push(commit, ref, lease)
+        else:
+            self.git.run("push", "--quiet", lease, "--", self._url, f":{ref}")
+
+    def _push(self, commit: str, ref: str, option: str) -> None:
+        try:
+            push(self.git, self._url, commit, ref, option)
+        except FilesError:
+            self.branches()  # If the remote answers this, it has refused the push, and waiting would not help.
+            push(self.git, self._url, commit, ref, option)
 
     def _reach(self, *arguments: str) -> str:
         try:
             return self.git.run(*arguments)
         except FilesError as error:
-            if arguments[0] == "push":
-                self.branches()  # If the remote answers this, it has refused the push, and waiting would not help.
-                return self.git.run(*arguments)
             raise RemoteError(
                 f"{without_credentials(self._url)} cannot be reached: {without_credentials(str(error))}"
             ) from None
+
+
+def init_like(listed: str, git: Git) -> None:
+    """A bare repository with the kind of hash of a remote, which gave this list of its refs."""
+    kind = "sha256" if listed.find("\t") == 64 else "sha1"
+    git.run("init", "--quiet", "--bare", "--template=", f"--object-format={kind}")
 
 
 def _by_name(listed: str) -> dict[str, str]:

@@ -3,59 +3,105 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pi_dogged.domain.text.units import listing
+from pi_dogged.domain.text.units import listing, paragraphs
 from pi_dogged.infra.ecosystems import python_environment as pythons
 from pi_dogged.infra.ecosystems.python_environment import Python
 from pi_dogged.infra.ecosystems.redirecting import redirected
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.globs import select
-from pi_dogged.infra.git.repositories import LocalRepository, git_in
-from pi_dogged.infra.worktrees.worktrees import Worktree
+from pi_dogged.infra.git.checkout import PI_RESOURCES
+from pi_dogged.infra.git.command import Git
+from pi_dogged.infra.git.repositories import UNATTENDED, git_in
+from pi_dogged.infra.worktrees.worktrees import Worktree, fill_folder
+
+_INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")  # Pi reads the first.
+_RESOURCES = (".agents/skills", *(f".pi/{name}" for name in PI_RESOURCES))
 
 
-def add_submodules(repository: LocalRepository, worktree: Worktree) -> None:
+def add_submodules(theirs: Git, folder: Path, tree: str) -> None:
     """From the user's own copies where there are some, which needs no network and has their unpushed commits."""
-    if not Path(worktree.path, ".gitmodules").exists():
+    if not (folder / ".gitmodules").exists():
         return
-    git, settings = git_in(Path(worktree.path)), []
-    listed = git.run("config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$", may_find_nothing=True)
-    for key, _, path in (entry.partition("\n") for entry in listed.split("\0")[:-1]):
-        if worktree.checkout and (own := Path(worktree.checkout, path)).joinpath(".git").exists():
-            settings += ["-c", f"{key.removesuffix('.path')}.url={own}", "-c", "protocol.file.allow=always"]
-    with repository.locked():
-        git.run(*settings, "submodule", "--quiet", "update", "--init", "--recursive")
+    for record in theirs.records("ls-tree", "-r", tree):
+        details, _, name = record.partition("\t")
+        if not details.startswith("160000") or not disk.is_folder(folder / name) or disk.obstacle(folder, name):
+            continue
+        commit, own = details.split()[2], git_in(theirs.folder / name)
+        shutil.rmtree(folder / name)
+        if (own.folder / ".git").exists() and own.run(
+            "rev-parse", "-q", "--verify", f"{commit}^{{commit}}", may_find_nothing=True
+        ):
+            fill_folder(own, folder / name, commit, commit)
+            add_submodules(own, folder / name, commit)
+            continue
+        origin = [
+            f"{key}={url}" for key, url in theirs.settings(r"^remote\.origin\.url$")
+        ]  # Its address may be relative.
+        git = replace(git_in(folder), overrides=origin)
+        git.run("submodule", "--quiet", "update", "--init", "--recursive", "--", name)
+        git_in(folder / name).run("remote", "remove", "origin")
+        git_in(folder / name).run("submodule", "--quiet", "foreach", "--recursive", "git remote remove origin")
 
 
-def copy_ignored(worktree: Worktree, globs: Sequence[str]) -> tuple[str, ...]:
-    """Returns their paths from the root. Only what git ignores is copied: the rest comes from the commit."""
-    if not globs or not worktree.checkout:
+def copy_untracked(worktree: Worktree, globs: Sequence[str]) -> tuple[str, ...]:
+    """What the globs name, and what Pi would read in the checkout. Returns their paths from the root.
+
+    Only what git does not track is copied: the rest comes from the commit.
+    """
+    if not worktree.checkout:
         return ()
-    source, wanted = Path(worktree.checkout, worktree.folder), select(tuple(globs)).wanted
-    ignored = git_in(source).records("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    root, here, wanted = Path(worktree.checkout), Path(worktree.folder), select(tuple(globs))
+    git, source = git_in(root / here), root / here
+    # Folders whole if git ignores them, since they may be vast, and otherwise file by file.
+    others = ("ls-files", "--others", "--exclude-standard")
+    ignored = git.records(*others, "--ignored", "--directory") if globs else []
+    names = [name.rstrip("/") for name in ignored if wanted.holds(name.rstrip("/") + "/." * name.endswith("/"))]
+    names += [name.rstrip("/") for name in git.records(*others) if wanted.holds(name)] if globs else []
     named = (
         glob.removeprefix("./") for glob in globs if os.path.lexists(source / glob) and ".." not in Path(glob).parts
     )
-    inside = [name for name in named if any(name.startswith(folder) for folder in ignored if folder.endswith("/"))]
-    names = [*(name.rstrip("/") for name in ignored if wanted.match(name.rstrip("/"), name.endswith("/"))), *inside]
-    for name in names:
-        if (source / name / "pyvenv.cfg").exists():
-            raise DoggedError(f'"copy" names the venv {name}, whose copy would still install into yours. Use "setup".')
-        (target := worktree.cwd / name).parent.mkdir(parents=True, exist_ok=True)
-        if target.is_symlink() or target.is_file():
-            target.unlink()
-        if (source / name).is_dir() and not (source / name).is_symlink():
-            shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(source / name, target, symlinks=True)
-        else:
-            shutil.copy2(source / name, target, follow_symlinks=False)
-    return tuple(os.path.normpath(f"{worktree.folder}/{name}") for name in names)
+    names += [name for name in named if any(name.startswith(folder) for folder in ignored if folder.endswith("/"))]
+    read = [str(folder / name) for folder in (here, *here.parents) for name in (*_INSTRUCTIONS, *_RESOURCES)]
+    paths = [os.path.normpath(here / name) for name in names]
+    paths += (name.rstrip("/") for name in git_in(root).records("ls-files", "--others", "--", *read))
+    for path in paths:
+        if (root / path / "pyvenv.cfg").exists():
+            raise DoggedError(f'"copy" names the venv {path}, whose copy would still install into yours. Use "setup".')
+        if not disk.obstacle(Path(worktree.path), path):
+            _copy(root / path, Path(worktree.path, path), follow=is_instruction(path))
+    _copy_instructions_above(root, Path(worktree.path))
+    return tuple(paths)
+
+
+def is_instruction(path: str) -> bool:
+    return Path(path).name in _INSTRUCTIONS or any(f"/{name}/" in f"/{path}/" for name in _RESOURCES)
+
+
+def _copy(source: Path, target: Path, *, follow: bool) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    disk.delete(target)
+    if source.is_dir() and (follow or not source.is_symlink()):
+        shutil.copytree(source, target, symlinks=True)
+    else:
+        shutil.copy2(source, target, follow_symlinks=follow and source.exists())
+
+
+def _copy_instructions_above(checkout: Path, worktree: Path) -> None:
+    """Pi reads those of every folder above its own, and the worktree lies under other folders."""
+    folders = [folder for folder in reversed(checkout.parents) if not worktree.is_relative_to(folder)]
+    texts = (
+        next(filter(None, (disk.text_or_nothing(folder / name) for name in _INSTRUCTIONS)), "") for folder in folders
+    )
+    if (text := paragraphs(*texts)) and worktree.name.endswith(worktree.parent.name[:8]):
+        (worktree.parent / "AGENTS.md").write_text(text, errors="surrogateescape")
 
 
 def untracked(worktree: Worktree) -> tuple[str, ...]:
-    return tuple(git_in(Path(worktree.path)).records("ls-files", "--others", "--exclude-standard", "--directory"))
+    return tuple(Git(Path(worktree.path)).records("ls-files", "--others", "--exclude-standard", "--directory"))
 
 
 @dataclass
@@ -95,7 +141,7 @@ def isolate(worktree: Worktree, commands: Sequence[str], *, has_setup: bool) -> 
     environment = redirected(own, root, worktree.cwd, users, worktree.python if has_venv else None)
     for name in os.environ.keys() - environment.keys():
         del os.environ[name]
-    os.environ.update(environment)
+    os.environ.update(environment | UNATTENDED)
     return Isolation(worktree, list(dict.fromkeys(notes)), [(python, python.changed) for python in users])
 
 

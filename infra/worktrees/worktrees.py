@@ -1,9 +1,10 @@
-"""The git worktree of a session, and the record of it that lies beside it."""
+"""The folder in which a session works aside, with a repository of its own, and the record of it."""
 
+import os
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -13,8 +14,11 @@ from pi_dogged.infra.aside import copies
 from pi_dogged.infra.config.home import Home, file_name, make_private
 from pi_dogged.infra.config.json_files import write_atomically
 from pi_dogged.infra.errors import DoggedError, FilesError
+from pi_dogged.infra.files import disk, states
+from pi_dogged.infra.git import commits, own_repository
+from pi_dogged.infra.git.command import Git
+from pi_dogged.infra.git.commits import Merged
 from pi_dogged.infra.git.repositories import LocalRepository, git_in
-from pi_dogged.infra.worktrees import commits
 
 
 class Worktree(msgspec.Struct, frozen=True):
@@ -25,17 +29,22 @@ class Worktree(msgspec.Struct, frozen=True):
     repository: str
     checkout: str | None  # The user's, if this machine has it.
     folder: str  # Where the goal works, relative to the root.
-    parents: tuple[str, ...]  # Of the commit to come.
+    parents: tuple[str, ...]  # Of the commit to come, or of `commit`.
     conflicts: tuple[str, ...] = ()
     copied: tuple[str, ...] = ()
     from_setup: tuple[str, ...] = ()  # What it wrote that git does not ignore.
     is_set_up: bool = False
     merging: str | None = None  # The commit that was applied here, for a merge.
     merge_goal: str | None = None  # What its model was asked, if the merge went back to it.
-    tip: str | None = None
-    commit: str | None = None
+    tip: str | None = None  # What the merge is made on.
+    commit: str | None = None  # Of the files as they are, once they have passed.
     committed_goal: str = ""
-    leftovers: str = ""  # A digest of what was uncommitted right after the commit: the checks' own output.
+    tree: str = ""  # That the files were made from. Empty while the folder is a linked worktree of the user's.
+    is_sparse: bool = False
+    setup: str | None = None
+    set_up_at: float = 0  # When it first was.
+    committed_at: float = 0
+    branch: str | None = None  # The goal's own.
 
     @property
     def cwd(self) -> Path:
@@ -45,11 +54,16 @@ class Worktree(msgspec.Struct, frozen=True):
     def python(self) -> Path:
         return Path(f"{self.path}.python")
 
+    @property
+    def git(self) -> Git:
+        """In the repository that it was made from."""
+        return git_in(Path(self.repository))
+
 
 def load(home: Home, session: str) -> Worktree | None:
     path = _record(home, session)
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Worktree) if path.exists() else None
+        return _decode(path) if path.exists() else None
     except msgspec.MsgspecError as error:
         raise DoggedError(f"{path} is damaged ({error}).") from None
 
@@ -59,10 +73,10 @@ def save(home: Home, worktree: Worktree) -> Worktree:
     return worktree
 
 
-def all_worktrees(home: Home) -> Iterator[Worktree]:
-    for path in sorted(home.worktrees.glob("*.json")):
+def all_worktrees(home: Home, starting: str = "") -> Iterator[Worktree]:
+    for path in sorted(home.worktrees.glob(f"{starting}*.json")):
         with suppress(OSError, msgspec.MsgspecError):
-            yield msgspec.json.decode(path.read_bytes(), type=Worktree)
+            yield _decode(path)
 
 
 def add(
@@ -76,52 +90,104 @@ def add(
 ) -> Worktree:
     """Several bases are merged. If they conflict, the markers stay for the model to resolve."""
     make_private(home.root)
-    path = home.worktrees.resolve() / f"{name}-{file_name(session)[:8]}"
-    shutil.rmtree(path, ignore_errors=True)  # With no record, it is what a crash left of an earlier try.
-    with repository.locked():
-        repository.git.run("worktree", "add", "--force", "--force", "--detach", "--no-checkout", str(path), bases[0])
-    git_in(path).run("reset", "--quiet", "--hard")
-    parents, conflicts = commits.merge(path, bases)
-    return save(home, Worktree(session, str(path), str(repository.folder), checkout, folder, parents, conflicts))
+    # A folder of its own above it takes the instructions that lie above the user's checkout.
+    path = home.worktrees.resolve() / file_name(session) / f"{name}-{file_name(session)[:8]}"
+    shutil.rmtree(path.parent, ignore_errors=True)  # With no record, it is what a crash left of an earlier try.
+    worktree = Worktree(session, str(path), str(repository.folder), checkout, folder, ())
+    return save(home, fill(worktree, *commits.merge(repository.git, bases)))
 
 
-def committed(home: Home, worktree: Worktree, commit: str, goal: str = "") -> Worktree:
-    """The record comes first: a second try must not make a second commit."""
-    worktree = save(home, replace(worktree, commit=commit, committed_goal=goal, leftovers=""))
-    git = git_in(Path(worktree.path))
-    git.run("update-ref", "--no-deref", "HEAD", commit)
-    git.run("reset", "--quiet")
-    return save(home, replace(worktree, leftovers=_leftovers(worktree)))
+def fill(worktree: Worktree, parents: Sequence[str], files: Merged) -> Worktree:
+    """Makes its tracked files these, to be committed on `parents`. What git ignores stays, and so does its setup."""
+    path, git = Path(worktree.path), worktree.git
+    is_there = path.exists()
+    keep(worktree, parents)
+    fill_folder(git, path, parents[0], files.tree, (worktree.tree or _head(worktree)) if is_there else None)
+    _unregister(worktree)
+    filled = replace(worktree, parents=tuple(parents), tree=files.tree, conflicts=files.conflicts, commit=None)
+    filled = filled if is_there else replace(filled, set_up_at=0)
+    return replace(
+        filled, is_sparse=_is_sparse(git), is_set_up=is_there and worktree.is_set_up and files.tree == worktree.tree
+    )
 
 
-def is_finished(worktree: Worktree) -> bool:
-    """It holds nothing of which there is no other copy."""
-    if not worktree.commit:
-        return False
-    with suppress(FilesError, OSError):
-        git = git_in(Path(worktree.path))
-        is_on_a_branch = git.run(
-            "for-each-ref", "--count=1", "--contains", worktree.commit, "refs/heads", "refs/remotes"
+def fill_folder(git: Git, folder: Path, head: str, tree: str, present: str | None = None) -> None:
+    """Through the filters and the sparse patterns of `git`, which a repository of its own then has too."""
+    disk.make_private_folder(folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        theirs = own_repository.over(git, folder, index := Path(scratch, "index"))
+        if present:  # So that only what differs is written.
+            theirs.run("read-tree", present)
+            theirs.run("update-index", "-q", "--refresh", may_find_nothing=True)
+        theirs.run("read-tree", "--reset", "-u", tree)
+        own_repository.create(git, folder, head, index)
+
+
+def adopt(home: Home, worktree: Worktree) -> Worktree:
+    """An earlier release made a linked worktree. It gets a repository of its own, and its files stay as they are."""
+    if worktree.tree or not (path := Path(worktree.path)).exists():
+        return worktree
+    if (path / ".git").is_file():
+        head, index = (
+            git_in(path).run("rev-parse", "HEAD", "--path-format=absolute", "--git-path", "index").splitlines()
         )
-        return bool(is_on_a_branch) and _leftovers(worktree) == worktree.leftovers
-    return False
+        keep(worktree, [*worktree.parents, head])
+        own_repository.create(worktree.git, path, head, Path(index))
+    _unregister(worktree)
+    return save(
+        home, replace(worktree, tree=commits.tree_of(worktree.git, _head(worktree)), is_sparse=_is_sparse(worktree.git))
+    )
+
+
+def keep(worktree: Worktree, needed: Sequence[str]) -> None:
+    """Refs that keep the user's `git gc` from the history which it borrows, and from its commit."""
+    lines = (f"update {_kept(worktree)}{commit} {commit}\n" for commit in dict.fromkeys(needed))
+    worktree.git.run("update-ref", "--stdin", stdin="".join(lines))
 
 
 def remove(home: Home, worktree: Worktree) -> None:
-    repository = LocalRepository(home, Path(worktree.repository))
-    with repository.locked():
-        repository.git.run("worktree", "remove", "--force", "--force", worktree.path)
-    for folder in (worktree.python, copies.folder_of(home, Path(worktree.path))):
-        shutil.rmtree(folder, ignore_errors=True)
-    _record(home, worktree.session).unlink()
+    """The record stays, so that the folder can be made again where its session expects it."""
+    path = Path(worktree.path)
+    copy = copies.folder_of(home, path)
+    caches = [states.cache_file(home.contents, top) for top in (path, *copy.glob(f"files/*/{path.name}"))]
+    doomed = path.with_name(f"{path.name}.removed")
+    disk.delete(doomed)
+    with suppress(FileNotFoundError):
+        path.rename(doomed)  # In one step, since half of it would look like an edit.
+    above = [path.parent] if path.parent.name == file_name(worktree.session) else []
+    for each in (doomed, worktree.python, copy, copy.with_suffix(".lock"), *caches, *above):
+        disk.delete(each)
+    with suppress(FilesError, FileNotFoundError):  # The repository may be gone.
+        _unregister(worktree)
+        refs = worktree.git.run("for-each-ref", "--format=delete %(refname)", _kept(worktree))
+        worktree.git.run("update-ref", "--stdin", stdin=refs)
 
 
-def _leftovers(worktree: Worktree) -> str:
-    git = git_in(Path(worktree.path))
-    listed = git.records("status", "--porcelain", "--no-renames", "--untracked-files=all")
-    paths = (Path(worktree.path, record[3:]) for record in listed)
-    times = [path.lstat().st_mtime_ns for path in paths if path.exists()]
-    return sha256(ascii((git.run("rev-parse", "HEAD"), listed, times)).encode()).hexdigest()
+def _head(worktree: Worktree) -> str:
+    return worktree.commit or worktree.parents[0]
+
+
+def _is_sparse(git: Git) -> bool:
+    return git.run("config", "--type=bool", "core.sparseCheckout", may_find_nothing=True).strip() == "true"
+
+
+def _kept(worktree: Worktree) -> str:
+    return f"refs/dogged-kept/{file_name(worktree.session)}/"
+
+
+def _unregister(worktree: Worktree) -> None:
+    """What the user's repository knows of a linked worktree."""
+    if not worktree.tree:
+        linked = worktree.git.run("rev-parse", "--path-format=absolute", "--git-path", "worktrees").strip()
+        for note in Path(linked).glob("*/gitdir"):
+            if disk.text_or_nothing(note).strip() == os.path.join(worktree.path, ".git"):  # noqa: PTH118
+                shutil.rmtree(note.parent)
+
+
+def _decode(path: Path) -> Worktree:
+    worktree = msgspec.json.decode(path.read_bytes(), type=Worktree)
+    is_undated = worktree.commit and not worktree.committed_at  # It was last saved for that commit.
+    return replace(worktree, committed_at=path.stat().st_mtime) if is_undated else worktree
 
 
 def _record(home: Home, session: str) -> Path:

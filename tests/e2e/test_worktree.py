@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -43,13 +42,12 @@ def test_a_pass_is_one_commit_of_the_tree_that_passed_and_the_checkout_is_untouc
     assert files_on(world, branch) == [".gitignore", ".gitmodules", "lib", "new"]
     assert world.git("rev-parse", f"{branch}^") == world.git("rev-parse", "dogged/do-the-work") == before[1]
     message = world.git("log", "-1", "--format=%an%n%B", branch)
-    assert message.startswith("dogged\nDo the work\n")
+    assert message.startswith("dogged\ndo the work\n")
     assert "Evidence: " in message
+    assert message.strip().endswith(f"Dogged-Session: {last_json(done)['session']}")
     assert (world.git("status", "--porcelain", "--branch"), world.git("rev-parse", "HEAD")) == before
-    assert world.dogged_json("prune")[0]["worktrees"] == 1
+    assert (list(world.home.worktrees.glob("*/")), world.git("for-each-ref", "refs/dogged-kept")) == ([], "")
     assert "new" in [file["path"] for file in world.dogged_json("diff")]
-    again = world.dogged("run", "--resume")
-    assert (again.returncode, "was pruned" in again.stderr) == (2, True), again.stderr
 
 
 def test_unfinished_work_outlasts_a_prune_and_is_resumed(make_world):
@@ -57,11 +55,9 @@ def test_unfinished_work_outlasts_a_prune_and_is_resumed(make_world):
     world.commit_all()
     first = aside(world, "the goal", "--check", "t=test -e whole", "--max-iterations", "1")
     assert (first.returncode, last_json(first)["branch"], branches_of(world)) == (3, None, ["master"])
-    assert world.dogged_json("prune")[0]["worktrees"] == 0
+    assert "its work is unfinished" in world.dogged("prune", "--older-than", "0").stdout
     assert world.dogged("run", "--resume", "--max-iterations", "5").returncode == 0
     assert files_on(world, "dogged/the-goal") == ["half", "whole"]
-    Path(last_json(first)["cwd"], "notes").write_text("the user's")
-    assert world.dogged_json("prune", "--older-than", "0")[0]["worktrees"] == 0
 
 
 def test_a_shortcut_is_caught_in_a_worktree_too(make_world):

@@ -41,4 +41,4 @@ def files_on(world, revision, *git_options):
 
 
 def branches_of(world, *git_options):
-    return world.git(*git_options, "for-each-ref", "--format=%(refname:short)").split()
+    return world.git(*git_options, "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/dogged").split()

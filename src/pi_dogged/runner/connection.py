@@ -18,6 +18,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.domain.supervision.feeder_options import VARIABLE, FeederOptions
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.git.repositories import UNATTENDED
 from pi_dogged.infra.journal.following import RunFollower
 from pi_dogged.infra.pi.installation import EXTENSION
 from pi_dogged.infra.pi.rpc import PiProcess
@@ -48,7 +49,7 @@ class PiConnection:
         variables = {VARIABLE: msgspec.json.encode(options).decode(), "DOGGED_PYTHON": sys.executable}
         arguments = ["--extension", str(EXTENSION), *session, *plan.pi_arguments]
         self._inbox = SimpleQueue()
-        self.pi = PiProcess(arguments, cwd, {**os.environ, **variables}, self._reaper, self._inbox.put)
+        self.pi = PiProcess(arguments, cwd, {**os.environ, **UNATTENDED, **variables}, self._reaper, self._inbox.put)
         self.pi_is_gone, self.last_activity = False, time.time()
 
     def request(self, kind: str, **fields: object) -> Callable[[], RpcMessage | None]:

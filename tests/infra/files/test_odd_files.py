@@ -5,7 +5,6 @@ import os
 import pytest
 
 from pi_dogged.infra.files import disk, looking
-from pi_dogged.infra.worktrees import commits
 from rig.checkpoints import opened, preview, restore, snapshot
 
 
@@ -63,14 +62,6 @@ def test_what_cannot_be_read_is_left_alone(repo, store, unreadable):
     start = snapshot(repo.write({"a": "1"}).path, store)
     done = restore(repo.write({"a": "2", "locked.txt": "x", "locked/b": "y"}).path, store, start)
     assert (done.left_out, repo.files()) == (("locked", "locked.txt"), {"a": "1", "locked.txt": "x", "locked/b": "y"})
-
-
-def test_a_commit_leaves_out_a_huge_file_and_deletes_none_that_it_cannot_read(repo, store, unreadable):
-    start = snapshot(repo.commit({"a": "1", "locked/b": "1"}).path, store)
-    make_huge(repo.write({"a": "2"}) / "huge.bin")
-    with opened(repo.path, store) as project:
-        tree, left_out = commits.tree_of_checkpoint(project, start, project.checkpoint().tree, "HEAD", (), ())
-    assert (repo.git("diff", "--name-status", "HEAD", tree), left_out) == ("M\ta", ["huge.bin"])
 
 
 def test_a_name_that_only_changed_case_goes_back(repo, store):

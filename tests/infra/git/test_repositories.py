@@ -4,8 +4,8 @@ import pytest
 
 from pi_dogged.domain.text.git_words import remote_key, slug
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.git.commits import commit_tree
 from pi_dogged.infra.git.repositories import LocalRepository, RemoteError, RemoteRepository
-from pi_dogged.infra.worktrees.commits import commit_tree
 
 
 @pytest.fixture(params=["local", "remote"])
@@ -19,7 +19,7 @@ def repository(request, tmp_path):
 
 
 def commit(repository, message, *parents):
-    return commit_tree(repository.folder, repository.git.run("mktree").strip(), parents, message)
+    return commit_tree(repository.git, repository.git.run("mktree").strip(), parents, message)
 
 
 def test_a_commit_is_published_once_and_takes_no_name_that_is_in_use(repository):

@@ -39,7 +39,15 @@ def command(age: float, dry_run: bool, as_json: bool) -> None:
             "worktrees": len(pruned.worktrees),
             "bytes": pruned.size,
         }
-        emit({**counts, "kept": pruned.kept, "failed": len(pruned.problems), "dry_run": dry_run})
+        emit(
+            {
+                **counts,
+                "kept": pruned.kept,
+                "failed": len(pruned.problems),
+                "dry_run": dry_run,
+                "kept_worktrees": pruned.kept_worktrees,
+            }
+        )
     else:
         logs, stores = count(len(pruned.logs), "log"), count(len(pruned.stores), "checkpoint store")
         aside = f"{count(len(pruned.worktrees), 'worktree')} whose work is on a branch"
@@ -47,6 +55,8 @@ def command(age: float, dry_run: bool, as_json: bool) -> None:
         say(f"{'Would free' if dry_run else 'Freed'} {decimal(pruned.size)}: {what}.")
         if pruned.kept:
             say(f"Kept the checkpoints of {count(pruned.kept, 'goal')} still running or paused.")
+        for path, reason in pruned.kept_worktrees.items():
+            say(f"Kept {path}, since {reason}.")
     for problem in pruned.problems:
         warn(problem)
     if pruned.problems:

@@ -20,7 +20,7 @@ from pi_dogged.domain.structs import replace
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.runner import ci
-from pi_dogged.runner.aside import run_in_worktree
+from pi_dogged.runner.in_worktree import run_in_worktree
 from pi_dogged.runner.run import RunRefusedError, run_plan
 from pi_dogged.runner.signals import stop_on_signals
 

@@ -1,0 +1,91 @@
+"""A run in a worktree of its own, whose pass goes on a branch."""
+
+from dataclasses import replace as with_fields
+from pathlib import Path
+
+from pi_dogged.domain.events.batch import Source
+from pi_dogged.domain.events.facts import SeedRead
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
+from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.domain.text import git_words
+from pi_dogged.domain.text.units import listing
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import DoggedError, FilesError, printable
+from pi_dogged.infra.git.repositories import LocalRepository
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.worktrees import leftovers, worktrees
+from pi_dogged.runner import stored_plans
+from pi_dogged.runner.outcome import RunOutcome, outcome_of
+from pi_dogged.runner.run import RunRefusedError, run_plan
+from pi_dogged.runner.signals import Stop
+from pi_dogged.runner.supervisor import Cancelled, Failed, Observer, Supervised
+from pi_dogged.runner.workplace import StoppedError, Workplace
+
+
+def run_in_worktree(
+    source: Source | None, home: Home, journal: Journal, plan: Plan, before: State, observer: Observer, stop: Stop
+) -> RunOutcome:
+    """As `run_plan`, and a pass gets a branch. With no `source`, the session has its worktree already."""
+    slug = git_words.slug(git_words.title_of(plan.goal or (before.branch.goal.text if before.branch.goal else "")))
+    try:
+        if source:
+            repository = LocalRepository(home, Path(source.checkout))
+            worktrees.add(home, repository, before.session, slug, [source.commit], source.checkout, source.folder)
+        if not (worktree := worktrees.load(home, before.session)):
+            raise RunRefusedError(
+                f"The worktree of session {before.session} was dropped or pruned. "
+                "To go on from a branch that it left, check that out and start a new goal."
+            )
+        place = Workplace(home, worktree, observer.warn, stop)
+        if worktree.commit and plan.goal is None:
+            outcome = outcome_of(journal, home, Supervised(before), stored_plans.variables(plan))
+        else:
+            if plan.goal is not None:
+                _go_on_from_branch(place)
+            stored_plans.save(home, before.session, plan := place.placed(plan))
+            with place.set_up(plan.seed or SeedRead()):
+                outcome = run_plan(home, journal, plan, before, observer, stop)
+        outcome = with_fields(outcome, worktree=worktree.path)
+        return outcome if outcome.exit_code else _delivered(place, outcome, slug, observer, is_alone=not plan.batch)
+    except StoppedError:
+        return outcome_of(journal, home, Supervised(before, Cancelled(stop.reason or "")), stored_plans.variables(plan))
+    except FilesError as error:
+        raise DoggedError(f"The worktree cannot be made: {error}.") from None
+
+
+def _go_on_from_branch(place: Workplace) -> None:
+    """A new goal after a pass starts from the goal's own branch, with whatever the user has added to it."""
+    worktree = place.worktree
+    if not worktree.commit:
+        return
+    tip = place.repository.branches().get(worktree.branch or "")
+    own = tip or worktree.merging or worktree.commit
+    if not (edited := leftovers.edited_files(worktree)):
+        place.fill(own)
+    elif own != worktree.commit:
+        raise RunRefusedError(
+            f"These files were edited in {worktree.path}, and would be lost: {printable(listing(edited, 5))}. "
+            "Move them away, or delete that folder."
+        )
+    branch = worktree.branch if tip else None
+    place.save(replace(place.worktree, parents=(own,), commit=None, merging=None, merge_goal=None, branch=branch))
+
+
+def _delivered(place: Workplace, outcome: RunOutcome, slug: str, observer: Observer, *, is_alone: bool) -> RunOutcome:
+    try:
+        commit = place.commit_pass(outcome.state)
+        worktree, repository = place.worktree, place.repository
+        branch, parent = worktree.branch, worktree.parents[0]
+        if commit != parent and not worktree.merging:  # A merge is the batch's to deliver.
+            if not branch or not (repository.holds(branch, commit) or repository.move(branch, commit, parent)):
+                branch = repository.publish(slug, commit)
+            if worktree.branch not in (None, branch):
+                observer.warn(f"{worktree.branch} has moved meanwhile, so the result is on {branch}.")
+            place.save(replace(worktree, branch=branch))
+    except DoggedError as error:
+        told = f"The goal passed, but got no branch: {str(error).rstrip('.')}. Its files are in {place.worktree.path}"
+        return with_fields(outcome, mishap=Failed(told))
+    if is_alone:
+        place.tidy()
+    return with_fields(outcome, branch=branch, worktree=worktree.path if Path(worktree.path).exists() else None)
