@@ -144,6 +144,7 @@ class Goal(Struct, frozen=True):
     follows_another: bool = False
     default_review: ReviewMode = "doubts"  # That of the release which began it.
     question: str = ""  # The model's, until it is answered.
+    commit_faults: tuple[str, ...] = ()  # The last that the model was told of.
     written_by_baseline: tuple[str, ...] = ()
     written_by_checks: tuple[str, ...] = ()  # In their last run.
 

@@ -311,6 +311,14 @@ class FilesInspected(Fact, frozen=True, tag="files.inspected"):
     writes: Writes = Writes()
 
 
+class CommitChecked(Fact, frozen=True, tag="commit.checked"):
+    """The commit that a goal which works aside would make of the files that passed."""
+
+    faults: tuple[str, ...] = ()  # For the model.
+    notes: tuple[str, ...] = ()  # For the user.
+    problem: str | None = None
+
+
 class BackgroundChanged(Fact, frozen=True, tag="background.changed"):
     what: Literal["job", "files"]  # A job has ended, or the files have changed.
 

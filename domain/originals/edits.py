@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 from pi_dogged.domain.ecosystems.ecosystem import Use
 from pi_dogged.domain.events.branch import Check
-from pi_dogged.domain.events.evidence import Edits, TestEdits
+from pi_dogged.domain.events.evidence import Edits, Finding, TestEdits
+from pi_dogged.domain.files import conflicts
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals import findings, going_back, roles
@@ -26,6 +27,8 @@ def judge(
     for check in checks:
         if check.junit or check.allow_failing:
             reaches[check.name].uses.add(Use("test"))
+    resolved = [change.path for change in changes if conflicts.has_conflicts(old.text(change.path))]
+    editable = {*editable, *resolved}  # With its markers, no file could go back.
     uses = {change: going_back.uses_of(change, old, new) for change in changes if change.path not in editable}
     reverted = {name: going_back.for_check(reach, uses.items()) for name, reach in reaches.items()}
     linted = {use.language for reach in reaches.values() for use in reach.uses if use.purpose == "lint"}
@@ -36,6 +39,11 @@ def judge(
         reverted={name: found for name, found in reverted.items() if found},
         exempt=tuple(sorted(editable)),
         findings=(
+            *(
+                Finding("work_dropped", path, line)
+                for path in resolved
+                for line in conflicts.dropped_lines(old.text(path), new.text(path))
+            ),
             *findings.reworded_tests(staying, old, new, failed_tests),
             *findings.suppressions([change.path for change in changes], old, new, linted),
             *findings.runner_marks(staying, old, new),

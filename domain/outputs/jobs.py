@@ -10,7 +10,7 @@ from msgspec import Struct
 from pi_dogged.domain.events.branch import Check, Checkpoint
 from pi_dogged.domain.events.decisions import RestoreStarted
 from pi_dogged.domain.events.facts import Recording
-from pi_dogged.domain.rules import assessing, background, baseline, changed_files, new_tests
+from pi_dogged.domain.rules import assessing, background, baseline, changed_files, checkpoints, committing, new_tests
 from pi_dogged.domain.state.agent import Idle, Stopped
 from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.gauntlet import GauntletRun
@@ -100,6 +100,14 @@ class RunBaseline(Struct, frozen=True):
     check: RunCheck
 
 
+class CheckCommit(Struct, frozen=True):
+    store: str
+    start: str | None
+    end: str
+    checks: tuple[tuple[RunCheck, int], ...]  # Each with its retries.
+    told: tuple[str, ...]
+
+
 class FindEdits(Struct, frozen=True):
     gauntlet_run: int
 
@@ -115,7 +123,9 @@ class RunNewTests(Struct, frozen=True):
 
 
 EvidenceJob = RecordOriginals | RunBaseline | FindEdits | RunOriginals | RunNewTests
-Job = EvidenceJob | Compare | Count | AwaitBackground | Pin | Inspect | RunCheck | PreviewRestore | Restore
+Job = (
+    EvidenceJob | CheckCommit | Compare | Count | AwaitBackground | Pin | Inspect | RunCheck | PreviewRestore | Restore
+)
 
 
 def jobs(state: State) -> list[Job]:
@@ -134,7 +144,7 @@ def jobs(state: State) -> list[Job]:
         due = baseline.remaining(state, baseline_run)[: None if state.settings.parallel else 1]
         found += (RunBaseline(_run_check(state, check, 0)) for check in due)
     if run := state.active_gauntlet:
-        needs_look = not run.after or changed_files.needs_final_look(run)
+        needs_look = not run.after or changed_files.needs_final_look(state, run)
         found += (
             _checks(state, run) or _background(state, run) or (_inspection if needs_look else _evidence)(state, run)
         )
@@ -193,6 +203,9 @@ def leaving(state: State) -> RecordOriginals | None:
 
 
 def _evidence(state: State, run: GauntletRun) -> list[Job]:
+    if committing.is_due(state, run) and (goal := state.live_goal) and run.tree:
+        every = tuple((_run_check(state, check, run.number), check.retries) for check in state.branch.checks)
+        return [CheckCommit(goal.id, checkpoints.trees(goal).get(0), run.tree, every, goal.commit_faults)]
     if not assessing.is_due(state, run):
         return []
     if not run.evidence:

@@ -13,7 +13,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.events.evidence import Assessment, Doubt, Evidence, Rejection, Review
-from pi_dogged.domain.rules import new_tests, review
+from pi_dogged.domain.rules import committing, new_tests, review
 from pi_dogged.domain.rules.budget import over_batch, overspent
 from pi_dogged.domain.rules.cancel import cancel_and_end
 from pi_dogged.domain.rules.doubts import doubts, is_unchanged
@@ -26,9 +26,8 @@ _FOR_SMALL_MODELS = "Set reviewModel to a more capable model, or review=doubts t
 
 def is_due(state: State, run: GauntletRun) -> bool:
     """For a run whose checks are over: it cannot finish yet."""
-    could_pass = run.judged and run.after and run.all_pass and not run.tampered and not run.changed
-    is_sound = not any(found.problem for found in run.inspections)
-    return bool(state.live_goal and state.evidence and could_pass and is_sound and not run.assessment)
+    is_next = run.could_pass and not committing.is_due(state, run)
+    return bool(state.live_goal and state.evidence and is_next and not run.assessment)
 
 
 def advance(state: State) -> list[Decision]:

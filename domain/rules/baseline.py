@@ -9,6 +9,7 @@ from pi_dogged.domain.shell.tools import ends_with_tests, runs_tests
 from pi_dogged.domain.state.agent import BriefDue, TurnRunning, Working
 from pi_dogged.domain.state.gathering import BaselineRun
 from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.git_words import is_conflict_check
 
 OWN_TOOL = "gauntlet"
 
@@ -18,6 +19,9 @@ def has_tests(check: Check) -> bool:
 
 
 def needs_baseline(state: State, check: Check) -> bool:
+    """Not on files with conflict markers, since taking those out would count as fixing tests."""
+    if any(map(is_conflict_check, state.branch.checks)) and not wants_allowance(state.settings, check):
+        return False
     return state.settings.baseline or has_tests(check) if check.baseline is None else check.baseline
 
 

@@ -28,9 +28,10 @@ def next_steps(state: State, run: GauntletRun) -> list[Decision]:
     return [d.FilesChangedMeanwhile(tuple(paths), runs_again=bool(again)), *again]
 
 
-def needs_final_look(run: GauntletRun) -> bool:
-    """The original tests and the review take time."""
-    return bool(run.assessment and run.after and run.after.newest and not run.final)
+def needs_final_look(state: State, run: GauntletRun) -> bool:
+    """The commit, the original tests and the review take time."""
+    is_settled = run.assessment or (run.commit and not (state.evidence and run.could_pass))
+    return bool(is_settled and run.after and run.after.newest and not run.final)
 
 
 def rank(change: Change) -> tuple[bool, bool]:

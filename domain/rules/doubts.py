@@ -25,6 +25,7 @@ from pi_dogged.domain.text.units import listing
 # For each kind of finding: whether its doubt is hard, and how that begins.
 _OF_FINDINGS = {
     "inline_test_changed": (True, "a test that failed at the start was changed"),
+    "work_dropped": (True, "the resolution of a conflict drops these lines"),
     "suppression": (False, "new suppressions"),
     "runner_aware": (False, "the source looks for the test runner"),
     "dependency_edited": (False, "installed packages were edited"),

@@ -33,7 +33,7 @@ def judge(state: State) -> list[Decision]:
 def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> Decision:
     settings = state.settings
     problems = [f"{r.name} cannot be run: {r.problem}" for r in run.results.values() if r.problem]
-    problems += [found.problem for found in run.inspections if found.problem]
+    problems += run.problems
     if run.changed:
         problems.append(f"the checks passed, but these files keep changing under them: {listing(run.changed)}")
     if problems:
@@ -65,6 +65,8 @@ def _faults(verdict: Verdict, run: GauntletRun) -> str:
     if run.assessment and (rejection := run.assessment.rejection):
         who = "the reviewer refused" if rejection.review else "the pass cannot be trusted"
         failing.append(f"{who}: {shorten(rejection.reason, 300)}")
+    if run.commit and run.commit.faults:
+        failing.append(f"the commit is not fit to push: {shorten(run.commit.faults[0].splitlines()[0], 300)}")
     return "; ".join(failing + tampered + ([_CUT_SHORT[verdict.cut_short]] if verdict.cut_short else []))
 
 
@@ -74,7 +76,7 @@ def _verdict(state: State, goal: Goal, run: GauntletRun) -> Verdict:
     tampered = tuple(change.path for change in run.tampered)
     reports = [r.tests for r in results if r.tests and r.tests.detail != "none"]
     failing_tests = sum(report.failed.count + report.missing.count for report in reports) if reports else None
-    rejected = bool(run.assessment and run.assessment.rejection)
+    rejected = bool((run.assessment and run.assessment.rejection) or (run.commit and run.commit.faults))
     idle_reports = 0
     if goal.verdicts:
         last = goal.verdicts[-1]

@@ -59,6 +59,8 @@ def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
     match event:
         case f.FilesInspected() if run.before and run.after:
             return replace(run, final=event)
+        case f.CommitChecked():
+            return replace(run, commit=event)
         case d.FilesChangedMeanwhile():
             return replace(run, changed=event.paths)
         case f.FilesInspected():
@@ -96,7 +98,7 @@ def _reopened(run: GauntletRun) -> GauntletRun | None:
     return (
         None
         if run.finished and not run.judged
-        else replace(run, finished=False, after=None, final=None, changed=(), waiting=None, evidence=None)
+        else replace(run, finished=False, after=None, final=None, commit=None, changed=(), waiting=None, evidence=None)
     )
 
 

@@ -77,6 +77,8 @@ def evolve_goal(state: State, event: Event) -> Goal | None:
             return replace(goal, undo=event.saved)
         case d.CheckAdded(check=Check(name=name)) | d.CheckRemoved(name=name):
             return replace(goal, seen={key: was for key, was in goal.seen.items() if key.partition(" ")[2] != name})
+        case f.CommitChecked() if event.faults:
+            return replace(goal, commit_faults=event.faults)
         case d.FlakeFound() if run and event.name not in goal.flaky:
             return replace(goal, flaky=(*goal.flaky, event.name))
         case d.GauntletFinished() if run and run.files:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.events.decisions import BackgroundWaitStarted
 from pi_dogged.domain.events.evidence import Assessment
-from pi_dogged.domain.events.facts import FilesInspected
+from pi_dogged.domain.events.facts import CommitChecked, FilesInspected
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.state.gathering import Assessed, EvidenceStage
 
@@ -15,6 +15,7 @@ class GauntletRun(Struct, frozen=True):
     judged: bool  # False for a run on request, which has no say in the loop.
     before: FilesInspected | None = None
     after: FilesInspected | None = None
+    commit: CommitChecked | None = None
     final: FilesInspected | None = None  # Once the evidence is assessed.
     changed: tuple[str, ...] = ()  # By somebody, so that the run is no pass.
     changed_before: int = 0  # How many runs in a row have ended so.
@@ -31,6 +32,17 @@ class GauntletRun(Struct, frozen=True):
     @property
     def all_pass(self) -> bool:
         return all(result.passed for result in self.results.values())
+
+    @property
+    def could_pass(self) -> bool:
+        """Its checks are over, and nothing has been found against it yet."""
+        is_faulty = self.tampered or self.changed or self.problems or (self.commit and self.commit.faults)
+        return bool(self.judged and self.after and self.all_pass and not is_faulty)
+
+    @property
+    def problems(self) -> list[str]:
+        """What could not be found out."""
+        return [found.problem for found in (*self.inspections, self.commit) if found and found.problem]
 
     @property
     def assessment(self) -> Assessment | None:

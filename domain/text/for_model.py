@@ -82,6 +82,7 @@ def report(state: State, goal: Goal, faults: str) -> str:
         _progress(goal),
         _tests(state),
         _rejection(goal),
+        _commit(state),
         _repetition(goal),
         _protected(state),
         *_failures(state),
@@ -180,6 +181,12 @@ def _rejection(goal: Goal) -> str:
         "\n".join(f"- {doubt.detail}" for doubt in assessment.doubts if not doubt.is_ours),
         "Do what is missing, and put back what the goal does not call for. The same files get the same answer.",
     )
+
+
+def _commit(state: State) -> str:
+    faults = state.gauntlet.commit.faults if state.gauntlet and state.gauntlet.commit else ()
+    opening = "The checks pass here. But your files become a commit on the user's branch, and that is not fit to push:"
+    return paragraphs(opening, *faults) if faults else ""
 
 
 def _repetition(goal: Goal) -> str:

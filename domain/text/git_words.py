@@ -7,11 +7,10 @@ from collections.abc import Sequence
 
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.sanitize.plain import fenced, plain
+from pi_dogged.domain.sanitize.plain import fenced
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import exit_text
-from pi_dogged.domain.text.evidence_line import evidence_line
-from pi_dogged.domain.text.units import count, listing, paragraphs, shorten
+from pi_dogged.domain.text.units import listing, paragraphs, shorten
 
 PREFIX = "dogged"
 _SLUG_BYTES = 50
@@ -20,6 +19,11 @@ _UNMARKED = (
     "A file with no markers is binary, or was deleted or moved on one side. It shows one side only, "
     "so read the other with git show."
 )
+_REVISION = (
+    "The work on all of the above has passed, and is in the files. It has to stay met. Now the user asks for this:"
+)
+_FRESH_START = "This is a fresh start: no file holds the work of an earlier attempt. Try another way."
+_CONFLICT_CHECK = "git grep -nE '^(<{7}|>{7}) ' -- "
 _MERGE_OPENING = "Your work on this goal has passed, and has now been applied to the branch"
 
 
@@ -35,38 +39,38 @@ def title_of(goal: str) -> str:
     return shorten(goal.strip().partition("\n")[0], 72)
 
 
-def commit_message(title: str, goal: str, state: State) -> str:
-    """`state` is that of the loop that passed."""
-    lines = [f"Check {check.name}: {shorten(check.shown_command, 200)}" for check in state.branch.checks]
-    lines += [f"Evidence: {evidence_line(state) or 'exit codes alone'}", f"Session: {state.session}"]
-    body = goal.strip().removeprefix(title).strip() if goal.strip().partition("\n")[0] == title else goal.strip()
-    return mask(plain(paragraphs(shorten(title, 72), body, "\n".join(lines)))) + "\n"
+def request_in(goal: str) -> tuple[str, str]:
+    """The title and the text of what was last asked for: the goal itself, or a reply to its pass."""
+    text = goal.rpartition(f"\n\n{_REVISION}\n\n")[2].partition(f"\n\n{_FRESH_START}")[0].strip()
+    return text.partition("\n")[0], text
 
 
-def merge_message(original: str, checks: Sequence[Check]) -> str:
-    return f"{original.rstrip()}\nMerged: {count(len(checks), 'check')} passed again on this commit\n"
+def revised_goal(goal: str, said: Sequence[str], reply: str) -> str:
+    """`said` is what the user told the model on its way to the pass."""
+    return paragraphs(goal, *(f"The user added: {text}" for text in said), _REVISION, reply)
 
 
 def digest(state: State, ending: str) -> str:
     failures = [result for result in state.branch.results.values() if not result.passed]
-    return paragraphs(shorten(ending, 500), *map(_failure, failures[:3]))
+    return paragraphs(shorten(ending, 500), *map(failure, failures[:3]))
 
 
 def earlier_attempts(digests: Sequence[str]) -> str:
     told = [f"Attempt {number} ended as {text}" for number, text in enumerate(digests, start=1)][-3:]
-    opening = "This is a fresh start: no file holds the work of an earlier attempt. Try another way."
-    return paragraphs(opening, *told) if told else ""
+    return paragraphs(_FRESH_START, *told) if told else ""
 
 
-def conflicts_of_bases(paths: Sequence[str], bases: Sequence[str]) -> str:
+def conflicts_of_bases(paths: Sequence[str], bases: Sequence[str], others: Sequence[str]) -> str:
     if not paths:
         return ""
     sides = f"The goals' results are the commits {listing([base[:12] for base in bases], 50)}."
     opening = f"This goal builds on several others, which conflict in: {listing(paths, 50)}. Resolve that too."
-    return f"{opening} {_UNMARKED} {sides}"
+    return paragraphs(f"{opening} {_UNMARKED} {sides}", _other_goals(others))
 
 
-def merge_goal(goal: str, into: str, commit: str, conflicts: Sequence[str], failures: Sequence[Result]) -> str:
+def merge_goal(
+    goal: str, into: str, commit: str, conflicts: Sequence[str], failures: Sequence[Result], others: Sequence[str]
+) -> str:
     return paragraphs(
         goal,
         f"{_MERGE_OPENING} {into}, which holds the work of "
@@ -75,8 +79,14 @@ def merge_goal(goal: str, into: str, commit: str, conflicts: Sequence[str], fail
         f"{_UNMARKED} Your work is the commit {commit[:12]}, and theirs is HEAD."
         if conflicts
         else "",
-        *map(_failure, failures[:3]),
+        _other_goals(others),
+        *map(failure, failures[:3]),
     )
+
+
+def _other_goals(texts: Sequence[str]) -> str:
+    quoted = ("\n".join(f"> {line}" for line in text[:_EXCERPT].splitlines()) for text in texts[-5:])
+    return paragraphs("These other goals have to stay met too:", *quoted) if texts else ""
 
 
 def is_merge_goal(text: str) -> bool:
@@ -86,10 +96,14 @@ def is_merge_goal(text: str) -> bool:
 def conflict_check(paths: Sequence[str]) -> Check:
     """`paths` are relative to the repository's root."""
     pathspecs = shlex.join(f":(top,literal){path}" for path in paths) if len(paths) <= 50 else ":/"
-    return Check("conflicts", f"git grep -nE '^(<{{7}}|>{{7}}) ' -- {pathspecs}; test $? = 1", baseline=False)
+    return Check("conflicts", f"{_CONFLICT_CHECK}{pathspecs}; test $? = 1", baseline=False)
 
 
-def _failure(result: Result) -> str:
+def is_conflict_check(check: Check) -> bool:
+    return check.command.startswith(_CONFLICT_CHECK)
+
+
+def failure(result: Result) -> str:
     output = fenced(f"$ {result.shown_command}\n{result.excerpt[-_EXCERPT:]}".rstrip())
     return f"✗ {result.name} ({exit_text(result)})\n{output}"
 

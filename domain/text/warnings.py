@@ -18,6 +18,8 @@ def warnings_of(event: Event) -> list[str]:
             return empty_glob_warnings(glob for glob, files in event.counts.items() if not files)
         case f.OriginalsRecorded(when="start", problem=str(problem)):
             return [f"Edits to tests will not be seen, as the starting files could not be recorded: {problem}."]
+        case f.CommitChecked():
+            return list(event.notes)
         case f.OriginalsRecorded() if event.note:
             return [event.note]
         case f.OriginalsRecorded(inherited=Inherited(rejection=rejection)):

@@ -1,11 +1,17 @@
 """The changes since the originals as unified diffs, made here so that no attribute or setting of git can hide one."""
 
+from pi_dogged.domain.files import conflicts
 from pi_dogged.domain.files.changes import Change, compare
 from pi_dogged.domain.files.hunks import hunks
 from pi_dogged.domain.originals import roles
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.originals.records import Originals
+
+_SIDES = [
+    f"{side} of the conflict: a removed line is work that the resolution drops"
+    for side in ("one side", "the other side")
+]
 
 
 def diffs(originals: Originals, *, whole_functions: bool = False) -> dict[str, str]:
@@ -27,6 +33,14 @@ def _diff(change: Change, originals: Originals, whole_functions: bool) -> str:
         lines.append(f"File {change.how}; its content was too large to keep, or is gone")
     elif not roles.language_of(path) and b"\0" in old[:8000] + new[:8000]:  # A NUL in a comment hides no code.
         lines.append(f"Binary file {change.how} ({len(old):,} -> {len(new):,} bytes)")
+    elif conflicts.has_conflicts(marked := old.decode(errors="replace")):
+        heading, lines = lines, []
+        for side, text in zip(_SIDES, conflicts.sides(marked), strict=True):
+            lines += [
+                f"{heading[0]} ({side})",
+                *heading[1:],
+                *hunks(_lines(text.encode()), _lines(new), whole_functions=whole_functions),
+            ]
     else:
         lines += hunks(_lines(old), _lines(new), whole_functions=whole_functions)
     return printable("\n".join(lines) + "\n")

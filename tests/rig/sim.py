@@ -27,10 +27,10 @@ class Sim:
         self.stream, self.now, self.state, self.records = f"{session}/1", START, State(), []
         # What the jobs find. A check exits with its command's number, unless `exits` says otherwise.
         self.exits, self.output, self.tree, self.inputs, self.tampered = {}, "", "tree", "inputs", ()
-        self.other_files = ""
+        self.other_files, self.newest = "", 0
         self.background, self.inherited, self.tests = (), None, None
         self.edits, self.originals_exit, self.unproven_with_originals = f.EditsFound(), 0, {}
-        self.need_change = None
+        self.need_change, self.commit = None, f.CommitChecked()
         self.approves = True  # None leaves the review open, for the test to answer.
         self.limits, self.holding, self.report = {}, False, None
         self.send(f.SessionOpened(can_ask=can_ask))
@@ -155,11 +155,14 @@ class Sim:
                     self.tampered if job.pins else (),
                     background=self.background if job.background else (),
                     other_files=self.other_files if job.snapshot else None,
+                    newest=self.newest,
                 )
             case j.RecordOriginals():
                 return f.OriginalsRecorded(job.when, "originals", inherited=self.inherited)
             case j.RunBaseline():
                 return f.BaselineCheckFinished(self.outcome_of(job.check).result)
+            case j.CheckCommit():
+                return self.commit
             case j.FindEdits():
                 return self.edits
             case j.RunOriginals():

@@ -8,7 +8,7 @@ from pathlib import Path
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Goal, Result
 from pi_dogged.domain.events.evidence import Edits, Finding, Names
-from pi_dogged.domain.outputs.jobs import RecordOriginals, RunNewTests, RunOriginals
+from pi_dogged.domain.outputs.jobs import CheckCommit, RecordOriginals, RunNewTests, RunOriginals
 from pi_dogged.domain.rules import inheriting, new_tests
 from pi_dogged.domain.rules.baseline import allows_failing
 from pi_dogged.domain.state.gathering import Gathering
@@ -25,6 +25,10 @@ from pi_dogged.infra.files.project import open_project
 from pi_dogged.infra.originals import edits as file_edits
 from pi_dogged.infra.originals import records, rejections
 from pi_dogged.infra.originals.records import Originals, open_originals
+from pi_dogged.infra.worktrees import fresh_clone, worktrees
+from pi_dogged.infra.worktrees.committing import Work
+
+_MOST_FAULTS = 20
 
 
 def record(job: RecordOriginals, goal: Goal, cwd: Path, home: Home) -> f.OriginalsRecorded:
@@ -77,6 +81,20 @@ def find_edits(state: State, home: Home) -> f.EditsFound:
         return f.EditsFound(edits, unproven, inherits, need_change=new_tests.known_without_a_run(state, edits))
     except DoggedError as error:
         return f.EditsFound(problem=str(error))
+
+
+def check_commit(
+    job: CheckCommit, state: State, home: Home, is_cancelled: Callable[[], bool], run: Run
+) -> f.CommitChecked:
+    try:
+        if not (worktree := worktrees.load(home, state.session)):
+            raise DoggedError("the record of its worktree is gone")
+        with open_project(worktree.cwd, home, job.store) as project:
+            found = list(fresh_clone.check_commit(Work(worktree, project, job.start, job.end), job, run, is_cancelled))
+    except DoggedError as error:
+        return f.CommitChecked(problem=f"the checks passed, but no commit can be made: {error}")
+    faults = tuple(each.text for each in found if not isinstance(each, str))
+    return f.CommitChecked(faults[:_MOST_FAULTS], tuple(each for each in found if isinstance(each, str))[:_MOST_FAULTS])
 
 
 def run_originals(

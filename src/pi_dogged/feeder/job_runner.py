@@ -124,6 +124,9 @@ class JobRunner:
                 return evidence_jobs.record(job, state.branch.goal, cwd, self._home)
             case j.FindEdits():
                 return evidence_jobs.find_edits(state, self._home)
+            case j.CheckCommit():
+                run = partial(self._run_check, state, cancellation)
+                return evidence_jobs.check_commit(job, state, self._home, lambda: cancellation.requested, run)
             case j.RunOriginals():
                 run = partial(self._run_check, state, cancellation)
                 return evidence_jobs.run_originals(job, state, self._home, lambda: cancellation.requested, run)
