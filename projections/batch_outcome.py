@@ -42,6 +42,8 @@ def _exit_code(batch: Batch, goal: BatchGoal) -> int:
     while goal.status == "skipped" and (failed := failed_before(batch, goal)):
         goal = failed
     status = final_status(batch, goal)
+    if status == "dropped":
+        return 0
     return FAILED_EXIT_CODE if status in ("failed", "skipped") else EXIT_CODES[status]
 
 

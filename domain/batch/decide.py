@@ -27,6 +27,9 @@ def accepts(batch: Batch, fact: Fact) -> bool:
     if isinstance(fact, b.TaskFact):
         task = goal.task if (goal := batch.goal_of(fact.task)) else None
         return bool(task and (not isinstance(fact, b.TaskClaimed) or task.worker in (None, fact.worker)))
+    if isinstance(fact, b.GoalAnswered | b.GoalsDropped):
+        places = fact.goals if isinstance(fact, b.GoalsDropped) else (fact.goal,)
+        return not any(batch.goals[place].task or batch.goals[place].status == "dropped" for place in places)
     if isinstance(fact, b.PauseRequested):
         return not batch.ended and (not batch.pause or fact.for_good > batch.pause.for_good)
     return not (isinstance(fact, b.TimeLimitReached) and (batch.limit or batch.ended))
@@ -46,7 +49,10 @@ def decide(before: Batch, batch: Batch, fact: Fact) -> list[Decision]:
     if isinstance(fact, b.TaskFinished | b.TaskReturned) and (place := before.place_of(fact.task)) is not None:
         take(_after_task(batch, place, fact.result) if isinstance(fact, b.TaskFinished) else _after_kills(batch, place))
     if isinstance(fact, b.BatchResumed):
-        take(list(_reopen(batch, fact.passed_outside)))
+        failed = [place for place, goal in enumerate(batch.goals) if goal.status == "failed"]
+        take(list(_reopen(batch, failed, "its fault may have been mended")))
+    if isinstance(fact, b.GoalAnswered):
+        take(_after_answer(before.goals[fact.goal], batch, fact))
     while not batch.ended and any(take(list(rule(batch))) for rule in (_limit, _drop, _skip, _queue, _end)):
         pass
     return decisions
@@ -80,11 +86,24 @@ def _after_kills(batch: Batch, place: int) -> list[Decision]:
     return [b.GoalSettled(place, "failed", f"its process was killed {MOST_KILLS} times")] if too_often else []
 
 
-def _reopen(batch: Batch, passed: Sequence[int]) -> Iterator[Decision]:
+def _after_answer(before: BatchGoal, batch: Batch, fact: b.GoalAnswered) -> list[Decision]:
+    """A change that was asked of a goal which had passed, and that failed, leaves that pass as it stands."""
+    place, result = fact.goal, fact.result
+    if result.status != "passed":
+        assert result.status != "tip_moved"
+        reason = ("not merged: " if fact.is_merge else "") + result.reason
+        return [] if before.status == "passed" else [b.GoalSettled(place, result.status, reason)]
+    reopened = list(_reopen(batch, [place], "it has passed since"))
+    if fact.is_merge or batch.options.into:
+        return [*reopened, b.StepDue(place, "advance" if fact.is_merge else "merge")]
+    return [*reopened, b.GoalSettled(place, "passed", result.reason)]
+
+
+def _reopen(batch: Batch, first: Sequence[int], reason: str) -> Iterator[Decision]:
     """With the goals that were skipped for them. One that has another failed goal before it is skipped anew."""
-    places = list(passed)
+    places = list(first)
     for place in places:
-        yield b.GoalReopened(place, "it has passed since" if place in passed else "a goal before it has passed since")
+        yield b.GoalReopened(place, reason if place in first else "a goal before it goes on")
         skipped = (n for n, goal in enumerate(batch.goals) if goal.status == "skipped" and place in goal.planned.after)
         places += [each for each in skipped if each not in places]
 
@@ -156,10 +175,10 @@ def _queue(batch: Batch) -> Iterator[Decision]:
 
 def _end(batch: Batch) -> Iterator[Decision]:
     if not any(goal.task for goal in batch.goals):
-        statuses = {final_status(batch, goal) for goal in batch.goals}
+        statuses = {final_status(batch, goal) for goal in batch.goals} - {"dropped"}
         is_unfinished = any(goal.status in (None, "paused") for goal in batch.goals)
         halted: b.Status = "over_budget" if batch.limit and not batch.pause else "paused"
-        yield b.BatchEnded(halted if is_unfinished else "passed" if statuses == {"passed"} else "failed")
+        yield b.BatchEnded(halted if is_unfinished else "passed" if statuses <= {"passed"} else "failed")
 
 
 def final_status(batch: Batch, goal: BatchGoal) -> b.Status:

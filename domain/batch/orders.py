@@ -7,7 +7,7 @@ from msgspec import Struct
 from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.branch import Check
-from pi_dogged.domain.events.facts import BatchBudgetNoted
+from pi_dogged.domain.events.facts import BatchBudgetNoted, SeedRead
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text import git_words
@@ -26,23 +26,39 @@ class Order(Struct, frozen=True):
     into: str = ""
     tip: str | None = None
     limits: dict[str, float] = {}
+    base: str = ""  # Since when the commit's changes count. Empty for an earlier release's: since its parent.
+    passed: tuple[str, ...] = ()  # The commands of the checks that the commit has passed.
+    others: tuple[tuple[str, str], ...] = ()  # The commit and the text of each goal whose work it may meet.
+
+    @property
+    def seed(self) -> SeedRead:
+        return self.plan.seed or SeedRead()
 
 
 def order_for(batch: Batch, goal: BatchGoal) -> Order:
     assert goal.task
-    plan, into = _plan(batch, goal), batch.options.into or ""
+    plan, into = plan_for(batch, goal), batch.options.into or ""
     ref = f"refs/dogged/{batch.id}/{goal.task.id}"
     order = Order(goal.step, batch.source, goal.session, goal.planned.title, plan, ref, _bases(batch, goal), into=into)
+    passed = [(each.merge or each.work, each) for each in batch.goals if each.status == "passed"]
+    order = replace(
+        order, others=tuple((last.commit, each.planned.text) for last, each in passed if last and last.commit)
+    )
     if not (result := goal.merge or goal.work):
         return order
-    order = replace(order, commit=result.commit or "", tip=result.tip)
+    base = (result.tip or batch.source.commit) if goal.merge else goal.base
+    commands = tuple(check.command for check in result.checks)
+    order = replace(order, commit=result.commit or "", tip=result.tip, base=base, passed=commands)
     if goal.step != "merge":
         return order
     # Whatever went back to the model once is kept, if the tip has moved since.
     merged = [each.work.checks for each in batch.goals if each.status == "passed" and each.work]
     checks = combined([result.checks, *merged])
     limits = {key: f"{left:.9g}" if key == "maxCostUsd" else str(int(left)) for key, left in result.limits.items()}
-    plan = replace(plan, seed=replace(batch.run.seed, checks=checks), settings=plan.settings | limits)
+    asked = goal.work.outcome.get("goal") if goal.work and goal.work.outcome else None  # With any replies.
+    plan = replace(
+        plan, goal=asked or plan.goal, seed=replace(batch.run.seed, checks=checks), settings=plan.settings | limits
+    )
     return replace(order, plan=plan, limits=result.limits)
 
 
@@ -65,7 +81,7 @@ def model_of(options: b.BatchOptions, attempt: int) -> str | None:
     return options.models[min(attempt, len(options.models)) - 1] if options.models else None
 
 
-def _plan(batch: Batch, goal: BatchGoal) -> Plan:
+def plan_for(batch: Batch, goal: BatchGoal) -> Plan:
     run, model = batch.run, model_of(batch.options, goal.attempt)
     text = paragraphs(goal.planned.text, batch.submitted.goals.shared_text, git_words.earlier_attempts(goal.digests))
     is_limited = batch.options.max_cost is not None or batch.deadline is not None

@@ -22,10 +22,17 @@ def is_over(state: State) -> bool:
     return bool(goal and goal.status not in ("running", "paused") and not _met_batch_limit(state, goal))
 
 
-def given_up_loop(goal: BatchGoal) -> str | None:
-    """The id of the loop that ended the goal's work without a pass. A person can resume that outside the batch."""
-    is_given_up = goal.step == "work" and goal.status not in (None, "paused")
-    return goal.last_run.usage.loop if is_given_up and goal.last_run and goal.last_run.usage else None
+def has_gone_on(goal: BatchGoal, state: State, committed: str) -> bool:
+    """A settled goal's session has ended anew, outside the batch. `committed` is the loop that has a commit."""
+    if goal.status in (None, "dropped") or goal.task or not (loop := state.branch.goal):
+        return False
+    known = goal.last_run.usage if goal.last_run else None
+    is_news = not known or (known.loop, known.tokens, goal.last_run and goal.last_run.status) != (
+        loop.id,
+        loop.tokens,
+        loop.status,
+    )
+    return is_news and is_over(state) and (loop.status != "passed" or committed == loop.id)
 
 
 def result_of(state: State, outcome: dict[str, Any], failure: str | None, cancelled: str | None) -> b.TaskResult:

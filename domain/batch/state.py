@@ -32,6 +32,9 @@ class BatchGoal(Struct, frozen=True):
     branch: str | None = None
     merge: b.TaskResult | None = None  # The last that passed its checks.
     merge_rank: int = 0
+    base: str = ""  # Since when its work has yet to be merged.
+    merged: tuple[str, ...] = ()  # Its commits on the `--into` branch.
+    is_earlier: bool = False  # It passed in another batch.
     kills: int = 0
     question: str = ""  # That its last run ended on.
 
@@ -81,8 +84,9 @@ def evolve(batch: Batch | None, record: Record) -> Batch:
     event = record.event
     if batch is None:
         assert isinstance(event, b.BatchSubmitted)
-        goals = tuple(BatchGoal(planned) for planned in event.goals.goals)
-        return Batch(record.session, event, event.run, event.options, goals, record.time, record.time)
+        goals = tuple(_first(event, place) for place in range(len(event.goals.goals)))
+        started = Batch(record.session, event, event.run, event.options, goals, record.time, record.time)
+        return replace(started, merges_due=len(goals) if event.earlier else 0)
     was_idle = batch.ended or (isinstance(event, b.BatchResumed) and event.interrupted)
     time = max(batch.time, record.time)  # The machines' clocks differ.
     return apply(
@@ -90,8 +94,27 @@ def evolve(batch: Batch | None, record: Record) -> Batch:
     )
 
 
+def _first(submitted: b.BatchSubmitted, place: int) -> BatchGoal:
+    goal = BatchGoal(submitted.goals.goals[place])
+    if not (earlier := submitted.earlier.get(place)):
+        return goal
+    work, merge = earlier.work, earlier.merge
+    goal = replace(goal, session=earlier.session, work=work, last_run=work, branch=work.branch, base=work.base)
+    goal = replace(goal, is_earlier=True, merge=merge, merge_rank=(place + 1) * bool(submitted.options.into))
+    if submitted.options.into and not merge:
+        return replace(goal, step="merge")
+    return replace(_merged(goal) if merge else goal, status="passed", reason=work.reason)
+
+
 def apply(batch: Batch, event: Event) -> Batch:
     match event:
+        case b.GoalsDropped():
+            return replace(batch, goals=tuple(_dropped(goal, n, event) for n, goal in enumerate(batch.goals)))
+        case b.GoalAnswered():
+            if event.result.status == "passed" and batch.ended:  # What a pause held back stays so.
+                goals = tuple(_held(batch, goal) if batch.pause else goal for goal in batch.goals)
+                batch = replace(batch, goals=goals, pause=None, ended=None)
+            place = event.goal
         case b.BatchResumed():
             goals = tuple(replace(g, status=None, reason="") if g.status == "paused" else g for g in batch.goals)
             return replace(batch, run=event.run, options=event.options, goals=goals, pause=None, limit=None, ended=None)
@@ -133,6 +156,14 @@ def _evolve_goal(batch: Batch, goal: BatchGoal, event: Event) -> BatchGoal:
             return _with_usage(goal, event.usage)
         case b.TaskFinished(result=result):
             return _with_result(replace(_with_usage(goal, result.usage), task=None, kills=0), result)
+        case b.GoalAnswered(result=result):
+            goal = replace(_with_usage(goal, result.usage), last_run=result)
+            if result.status != "passed":
+                return _with_result(goal, result)
+            if event.is_merge:
+                return _with_result(replace(goal, step="merge"), result)
+            revised = replace(goal, step="work", branch=result.branch, merge=None, merge_rank=0)
+            return _with_result(revised, result)
         case b.TaskReturned():
             return replace(goal, task=None, kills=goal.kills + event.killed)
         case b.TaskDropped():
@@ -158,12 +189,32 @@ def _with_result(goal: BatchGoal, result: b.TaskResult) -> BatchGoal:
     goal = replace(goal, last_run=result, question=result.outcome.get("question") or "") if result.outcome else goal
     match goal.step if result.status == "passed" else None:
         case "work":
-            return replace(goal, work=result)
+            return replace(goal, work=result, base=goal.base or result.base)
         case "publish":
             return replace(goal, branch=result.branch)
         case "merge":
             return replace(goal, merge=result)
+        case "advance":
+            return _merged(goal)
     return goal
+
+
+def _merged(goal: BatchGoal) -> BatchGoal:
+    commit = goal.merge.commit if goal.merge and goal.merge.commit != goal.merge.tip else None
+    return replace(goal, base=(goal.work and goal.work.commit) or "", merged=(*goal.merged, *filter(None, [commit])))
+
+
+def _held(batch: Batch, goal: BatchGoal) -> BatchGoal:
+    is_ready = all(batch.goals[place].status == "passed" for place in goal.planned.after)
+    reason = batch.pause.reason if batch.pause else ""
+    return replace(goal, status="paused", reason=reason) if not goal.status and is_ready else goal
+
+
+def _dropped(goal: BatchGoal, place: int, event: b.GoalsDropped) -> BatchGoal:
+    if place in event.goals:
+        return replace(goal, status="dropped", reason="", branch=None, merge=None, merged=(), question="")
+    merge = goal.merge and replace(goal.merge, commit=event.rewritten.get(goal.merge.commit or "", goal.merge.commit))
+    return replace(goal, merge=merge, merged=tuple(event.rewritten.get(commit, commit) for commit in goal.merged))
 
 
 def _answered(goal: BatchGoal, answered: str) -> BatchGoal:

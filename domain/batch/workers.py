@@ -22,7 +22,7 @@ def workers_for(batch: Batch, alive: Sequence[Worker]) -> list[Worker]:
 
 def lack_of_workers(batch: Batch, alive: Sequence[Worker]) -> str | None:
     remote, near = batch.source.remote, workers_for(batch, alive)
-    if batch.ended or any(worker.protocol == batch.submitted.protocol for worker in near):
+    if batch.ended or any(worker.protocol >= batch.submitted.protocol for worker in near):
         return None
     if near:
         return f"No worker can take these goals: those for {remote} run the incompatible release {near[0].version}."

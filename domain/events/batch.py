@@ -12,14 +12,14 @@ from pi_dogged.domain.events.branch import Check, Ending
 from pi_dogged.domain.events.facts import SeedRead, SteeringReceived
 
 # Count up when a worker of the release before could not carry out a batch of this one.
-PROTOCOL = 1
+PROTOCOL = 2
 ID_PREFIX = "batch-"
 STREAM_ENDING = "/batch"
 
 # A goal is worked on, and its commit published as a branch. With `--into`, a merge is then checked, and the
 # target branch advanced to it.
 Step = Literal["work", "publish", "merge", "advance"]
-Status = Literal["paused", "skipped", "failed"] | Ending
+Status = Literal["paused", "skipped", "failed", "dropped"] | Ending
 
 
 class PlannedGoal(Struct, frozen=True, omit_defaults=True):
@@ -83,7 +83,16 @@ class TaskResult(Struct, frozen=True, omit_defaults=True):
     checks: tuple[Check, ...] = ()  # Those that the commit passed.
     branch: str | None = None
     tip: str | None = None  # What a merge was made on. None if the target branch did not exist.
+    base: str = ""  # What a pass was made on. It is the commit itself if nothing changed.
     limits: dict[str, float] = {}  # What is left of the goal's own, by setting.
+
+
+class EarlierPass(Struct, frozen=True):
+    """Of the same goal from the same commit, in another batch."""
+
+    session: str
+    work: TaskResult  # With its branch, and that branch's tip for its commit.
+    merge: TaskResult | None = None  # If this batch's `--into` has it already.
 
 
 # Facts
@@ -95,13 +104,27 @@ class BatchSubmitted(Fact, frozen=True, tag="batch.submitted"):
     run: RunOptions
     options: BatchOptions
     protocol: int = PROTOCOL
+    earlier: dict[int, EarlierPass] = {}  # By place. These are not run again.
+    file: str = ""  # The list, as the user named it.
 
 
 class BatchResumed(Fact, frozen=True, tag="batch.resumed"):
     run: RunOptions
     options: BatchOptions
     interrupted: bool = False  # Nothing has run since the last event.
-    passed_outside: tuple[int, ...] = ()  # Goals that it had given up on, and whose loops have passed since.
+
+
+class GoalAnswered(Fact, frozen=True, tag="batch.goal_answered"):
+    """A goal that was settled has gone on in its session, after a reply or a resume."""
+
+    goal: int
+    result: TaskResult
+    is_merge: bool = False
+
+
+class GoalsDropped(Fact, frozen=True, tag="batch.goals_dropped"):
+    goals: tuple[int, ...]
+    rewritten: dict[str, str] = {}  # The commits of the `--into` branch that were made again without them.
 
 
 class PauseRequested(Fact, frozen=True, tag="batch.pause_requested"):

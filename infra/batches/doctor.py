@@ -11,11 +11,11 @@ from pi_dogged.domain.text.units import count
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.doctor import Diagnosis
 from pi_dogged.infra.errors import DoggedError, FilesError
-from pi_dogged.infra.git.repositories import git_in
+from pi_dogged.infra.git.commits import commit_tree
+from pi_dogged.infra.git.repositories import git_in, init_like
 from pi_dogged.infra.git.targets import remote_url
 from pi_dogged.infra.team.access import find_team
 from pi_dogged.infra.team.errors import VARIABLE
-from pi_dogged.infra.worktrees.commits import commit_tree
 
 
 def diagnose_worker(home: Home, remotes: Sequence[str]) -> Iterator[Diagnosis]:
@@ -53,10 +53,10 @@ def _queue(home: Home, urls: Sequence[str]) -> Diagnosis:
 def _remote(url: str) -> Diagnosis:
     """A dry run of a push signs in as a real one does."""
     with tempfile.TemporaryDirectory() as scratch:
-        git = git_in(Path(scratch))
         try:
-            git.run("init", "--quiet", "--bare")
-            commit = commit_tree(Path(scratch), git.run("mktree").strip(), (), "A trial")
+            init_like(git_in(Path(scratch)).run("ls-remote", "--", url), git_in(Path(scratch)))
+            git = git_in(Path(scratch))
+            commit = commit_tree(git, git.run("mktree").strip(), (), "A trial")
             git.run("push", "--quiet", "--dry-run", "--", url, f"{commit}:refs/dogged/trial")
         except FilesError as error:
             problem = without_credentials(f"{url} takes no push: {error}")

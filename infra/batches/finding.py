@@ -5,7 +5,6 @@ from pathlib import Path
 
 import msgspec
 
-from pi_dogged.domain.batch.results import given_up_loop
 from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.events.batch import STREAM_ENDING
 from pi_dogged.domain.structs import replace
@@ -15,7 +14,6 @@ from pi_dogged.infra.config.home import Home, file_name, make_private
 from pi_dogged.infra.config.json_files import write_atomically
 from pi_dogged.infra.journal.lookups import latest
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.worktrees import worktrees
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -75,14 +73,3 @@ def with_open_questions(journal: Journal, batch: Batch) -> Batch:
         return replace(goal, question=found[1].question) if found else goal
 
     return replace(batch, goals=tuple(map(as_it_stands, batch.goals)))
-
-
-def passed_outside(home: Home, batch: Batch) -> tuple[int, ...]:
-    """Only a pass is committed. A team's worktrees are its workers', even on this machine."""
-    return tuple(
-        place
-        for place, goal in enumerate(() if batch.source.remote else batch.goals)
-        if (loop := given_up_loop(goal))
-        and (worktree := worktrees.load(home, goal.session))
-        and worktree.committed_goal == loop
-    )

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from pi_dogged.infra.team.address import Address
 
 _APPLICATION = "dogged"
-_VERSION = f"protocol-{PROTOCOL}"
+_VERSIONS = [f"protocol-{number + 1}" for number in range(PROTOCOL)]  # So that no worker gets a later release's task.
 _NO_END = 2**30  # DBOS would otherwise give a task up after so many crashes.
 _MOST_THREADS = 2000
 _WAKE_AFTER_S = 0.05  # Once `take` has ended, and no longer counts against the limit.
@@ -55,6 +56,7 @@ class TaskQueue:
         for name in [name for name in os.environ if name.startswith("DBOS_")]:
             del os.environ[name]  # Some would make it call its makers' services, or use another database.
         self._engine, self._schema, self._executor = engine, schema, executor
+        self._version = _VERSIONS[0 if isinstance(engine, str) else -1]  # A file has no other workers.
         self._sent: set[TaskName] = set()
         self._listening: Sequence[str] = ()
         self._client: DBOSClient | None = None
@@ -127,23 +129,26 @@ class TaskQueue:
         workflow = "work" if isinstance(self._engine, str) else "take"
         for task, is_urgent in tasks:
             if task not in self._sent:
-                options: EnqueueOptions = {"queue_name": queue, "workflow_name": workflow, "app_version": _VERSION}
+                options: EnqueueOptions = {"queue_name": queue, "workflow_name": workflow, "app_version": self._version}
                 with _explained():
                     self._client.enqueue(options | {"workflow_id": str(task), "priority": 1 if is_urgent else 2}, *task)
                 self._sent.add(task)
                 self._wake()
 
     def lost_tasks(self, alive: Callable[[], Iterable[str]]) -> Iterator[tuple[TaskName, str]]:
-        """Those of workers that are not `alive`, and those that failed in the queue itself, each with its reason."""
-        held = DBOS.list_workflows(
-            status=["PENDING", "ERROR"], app_version=_VERSION, load_input=False, load_output=False
-        )
+        """Those that no worker of this release will finish, each with its reason."""
+        listed = partial(DBOS.list_workflows, load_input=False, load_output=False)
+        held = listed(status=["PENDING", "ERROR"], app_version=_VERSIONS)
+        held += listed(status="ENQUEUED", app_version=_VERSIONS[:-1], queue_name=list(self._listening))
         known = {*alive(), self._executor}  # Afterwards, or a worker that has just joined would seem dead.
         for each in held:
             batch, number, *_ = each.workflow_id.split("/")
             if each.status == "ERROR":
                 yield TaskName(batch, int(number)), f"its worker {each.executor_id} failed"
                 DBOS.delete_workflow(each.workflow_id)
+            elif each.status == "ENQUEUED":
+                yield TaskName(batch, int(number)), "an earlier release had queued it"
+                DBOS.cancel_workflow(each.workflow_id)
             elif each.executor_id not in known:
                 yield TaskName(batch, int(number)), f"its worker {each.executor_id} stopped answering"
                 DBOS.cancel_workflow(each.workflow_id)
@@ -153,7 +158,7 @@ class TaskQueue:
         waiting = DBOS.list_workflows(
             status="ENQUEUED", queue_name=list(self._listening), load_input=False, load_output=False, limit=100
         )
-        return {(each.app_version or "").replace("-", " ") for each in waiting if each.app_version != _VERSION}
+        return {(each.app_version or "").replace("-", " ") for each in waiting if each.app_version not in _VERSIONS}
 
     def stop_taking(self) -> None:
         """At most one more task of each queue comes, and is declined."""
@@ -166,7 +171,7 @@ class TaskQueue:
     def _config(self) -> DBOSConfig:
         config: DBOSConfig = {
             "name": _APPLICATION,
-            "application_version": _VERSION,
+            "application_version": self._version,
             "executor_id": self._executor,
             "serializer": DBOSPortableJSONSerializer(),  # Its default is pickle.
             "log_level": "CRITICAL",

@@ -17,7 +17,7 @@ do: echo a > a; echo a > shared
 check: a=test -e a
 
 ## Add b
-do: until git rev-parse -q --verify night; do sleep 0.1; done; echo b > b; echo b > shared
+do: until git -C $RIG_WORLD/project rev-parse -q --verify night; do sleep 0.1; done; echo b > b; echo b > shared
 mend: echo a b > shared
 check: b=test -e b
 
@@ -54,7 +54,7 @@ def test_a_night_ends_in_branches_and_one_that_holds_them_all(make_world):
     assert done.returncode == result["exit_code"] == 3
     assert [goal["branch"] for goal in result["goals"]] == ["dogged/add-a", "dogged/add-b", "dogged/add-c", None, None]
     assert round(result["cost_usd"], 6) == round(0.1 * len(world.requests), 6)
-    assert world.git("log", "--format=%s", "night").splitlines() == ["Add c", "Add b", "Add a", "start"]
+    assert world.git("log", "--format=%s", "night").splitlines() == ["add c", "add b", "add a", "start"]
     assert (world.git("show", "night:shared"), files_on(world, "dogged/add-b")) == ("a b\n", ["b", "shared"])
     assert world.git("status", "--porcelain") == ""
     own_work = f"Your work is the commit {world.git('rev-parse', 'dogged/add-b')[:12]}"
@@ -72,7 +72,7 @@ def test_a_night_ends_in_branches_and_one_that_holds_them_all(make_world):
     assert [file["path"] for file in world.dogged_json("diff", result["goals"][2]["session"])] == ["c"]
     assert len(world.dogged_json("sessions", "--here")) == 5
     assert world.dogged("verify").returncode == 0
-    assert world.dogged_json("prune")[0]["worktrees"] == 3
+    assert {folder.name[:5] for folder in world.home.worktrees.glob("*/*")} == {"never"}
     assert world.dogged("batch", "--resume").returncode == 3
     assert round(0.1 * len(world.requests), 6) == round(result["cost_usd"], 6)
     world.await_no_process()
@@ -126,7 +126,7 @@ def test_a_goal_makes_no_request_while_a_limit_that_another_met_lasts(make_world
     world.await_event("agent.started", 3)
     world.model.script = [say()]
     assert world.dogged("say", "Try now.").returncode == 0
-    assert (batch.wait(30), branches_of(world)) == (7, ["dogged/second-goal", "master"])
+    assert (batch.wait(30), branches_of(world)) == (7, ["master"])
 
 
 def test_a_merge_whose_checks_fail_goes_back_and_only_a_pass_reaches_the_branch(make_world):

@@ -55,11 +55,15 @@ class BatchSim:
         while place in self.tasks:
             self.finish(place)
 
-    def resume(self, interrupted=True, passed_outside=(), **options):
+    def answer(self, place, status="passed", is_merge=False, **fields):
+        made = {"commit": f"answer-{place}", "checks": self.batch.run.seed.checks, "branch": f"dogged/{place}"}
+        return self.send(b.GoalAnswered(place, b.TaskResult(status, status, **made | fields), is_merge))
+
+    def resume(self, interrupted=True, **options):
         changed = b.BatchOptions(
             **{name: getattr(self.batch.options, name) for name in b.BatchOptions.__struct_fields__} | options
         )
-        return self.send(b.BatchResumed(self.batch.run, changed, interrupted, passed_outside))
+        return self.send(b.BatchResumed(self.batch.run, changed, interrupted))
 
     def _append(self, event):
         self.records.append(Record("batch-1/batch", len(self.records) + 1, self.now, event))

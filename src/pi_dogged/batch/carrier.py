@@ -19,7 +19,7 @@ from pi_dogged.infra.batches.queue import TaskName
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError, FilesError
 from pi_dogged.infra.git.repositories import RemoteError, RemoteRepository
-from pi_dogged.infra.worktrees import worktrees
+from pi_dogged.infra.worktrees import leftovers, worktrees
 
 _RETRY_S = 5
 _LONGEST_TURN_S = 3  # A start that takes longer is waiting for its setup or the network.
@@ -99,6 +99,10 @@ class Carrier:
                 return b.TaskReturned(task.number, self.leaving or "")
         except FilesError as error:
             result = replace(result, status="failed", reason=f"it passed, but {error}")
+        if order.source.remote and result.commit and result.status == "passed":  # The remote has it now.
+            for worktree in worktrees.all_worktrees(self.home, starting=order.session[:23]):
+                if worktree.commit and not leftovers.edited_files(worktree):
+                    worktrees.remove(self.home, worktree)
         return b.TaskFinished(task.number, result)
 
     def _keep(self, task: TaskName, order: Order, commit: str) -> bool:

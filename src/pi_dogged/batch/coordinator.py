@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
@@ -13,7 +13,7 @@ from pi_dogged.batch.notifying import notify_of_end
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.batch.workers import Worker
 from pi_dogged.domain.events import batch as b
-from pi_dogged.domain.events.base import Record
+from pi_dogged.domain.events.base import Fact, Record
 from pi_dogged.infra import locks
 from pi_dogged.infra.batches import finding
 from pi_dogged.infra.batches.log import JournalStreams
@@ -51,8 +51,8 @@ class Coordinator:
     id: str
     observer: BatchObserver
     stop: Stop
-    # From the batch as it stands, or None for a new one, the fact that sets it going. None if it needs none.
-    opening: Callable[[Batch | None], b.BatchSubmitted | b.BatchResumed | None]
+    # From the batch as it stands, or None for a new one, the facts that set it going, if it needs any.
+    opening: Callable[[Batch | None], Sequence[Fact]]
     is_new: bool
     _is_catching_up: bool = False
 
@@ -64,9 +64,10 @@ class Coordinator:
                 Carrier(self.home, dispatcher, LOCAL, secret_arguments=secret_arguments),
                 dispatcher.log(self.id),
             )
-            if not (fact := self._open(dispatcher)):
+            for fact in (facts := self._open(dispatcher)):  # Before the queue starts on what a crash left.
+                log.observe(fact)
+            if not facts or (log.batch.ended and isinstance(facts[-1], b.GoalAnswered)):
                 return log.batch
-            log.observe(fact)  # Before the queue starts on what a crash left.
             queue.start([LOCAL], log.batch.options.jobs, carrier.carry, carrier.give_back)
             while not (batch := log.refresh()).ended or carrier.in_hand:
                 if carrier.failure:
@@ -88,10 +89,10 @@ class Coordinator:
             queue = TaskQueue.on_team(team.address, server.queue_schema, f"submitter-{os.urandom(4).hex()}")
         dispatcher = Dispatcher(line, queue, self.observer.warn, self._record)
         queue.open()
-        if fact := self._open(dispatcher):
+        for fact in (facts := self._open(dispatcher)):
             dispatcher.observe(self.id, fact)
         log, looked, alive, give_up = dispatcher.log(self.id), 0.0, list[Worker](), float("inf")
-        had_ended = not fact and log.batch.ended
+        had_ended = not facts and log.batch.ended
         while True:
             with suppress(ServerError):
                 dispatcher.dispatch(log.refresh(_TEAM_REFRESH_S))
@@ -110,7 +111,7 @@ class Coordinator:
         is_ours = log.batch.ended and not had_ended and "notifyCommand" not in log.batch.run.settings
         return self._notified(log.batch) if is_ours else log.batch
 
-    def _open(self, dispatcher: Dispatcher) -> b.BatchSubmitted | b.BatchResumed | None:
+    def _open(self, dispatcher: Dispatcher) -> Sequence[Fact]:
         self._is_catching_up = True
         before = None if self.is_new else dispatcher.log(self.id).refresh()
         self._is_catching_up = False

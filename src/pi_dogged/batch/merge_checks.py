@@ -1,39 +1,39 @@
 """Running all the checks on a merge, with no model."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.outputs.jobs import ReadTests
 from pi_dogged.domain.rules import baseline
-from pi_dogged.infra.git.repositories import git_in
-from pi_dogged.infra.worktrees import commits
-from pi_dogged.runner.aside import Aside
+from pi_dogged.domain.rules.gauntlet import needs_retry
+from pi_dogged.infra.git.commits import Merged
+from pi_dogged.runner.workplace import Workplace
 
 
-def failing_checks(aside: Aside, checks: Sequence[Check], settings: Settings) -> list[Result]:
+def failing_checks(place: Workplace, checks: Sequence[Check], settings: Settings) -> list[Result]:
     failures = []
     for check in checks:
-        result, retries = aside.run(check, settings.check_timeout_ms), check.retries
-        while not result.passed and retries:
-            result, retries = aside.run(check, settings.check_timeout_ms), retries - 1
-        if not result.passed and not _has_only_old_failures(aside, check, settings):
+        result, attempts = place.run(check, settings.check_timeout_ms), 1
+        while needs_retry(result, attempts, check.retries):
+            result, attempts = place.run(check, settings.check_timeout_ms), attempts + 1
+        if not result.passed and not _has_only_old_failures(place, check, settings):
             failures.append(result)
     return failures
 
 
-def _has_only_old_failures(aside: Aside, check: Check, settings: Settings) -> bool:
+def _has_only_old_failures(place: Workplace, check: Check, settings: Settings) -> bool:
     """The target branch's tip is the baseline."""
     if not baseline.may_allow_failing(settings, check):
         return False
-    worktree = aside.worktree
-    path, tip, store = Path(worktree.path), worktree.parents[0], f"merge-{worktree.session}"
-    git_in(path).run("reset", "--quiet", "--hard", tip)
-    before = aside.run(check, settings.check_timeout_ms, ReadTests(store, check.junit)).tests
-    commits.apply(path, worktree.merging or "", tip)
+    worktree = place.worktree
+    tip, store = worktree.parents[0], f"merge-{worktree.session}"
+    place.fill(tip)
+    before = place.run(check, settings.check_timeout_ms, ReadTests(store, check.junit)).tests
+    place.fill(tip, Merged(worktree.tree))
+    place.save(worktree)
     if not before or before.detail != "tests":
         return False
     return baseline.is_excused(
-        aside.run(check, settings.check_timeout_ms, ReadTests(store, check.junit, before.stored))
+        place.run(check, settings.check_timeout_ms, ReadTests(store, check.junit, before.stored))
     )

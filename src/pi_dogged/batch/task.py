@@ -26,8 +26,8 @@ from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.git.repositories import LocalRepository, RemoteError, RemoteRepository
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.locks import LockedError, locked
-from pi_dogged.runner.aside import StoppedError
 from pi_dogged.runner.signals import Stop, stop_on_signals
+from pi_dogged.runner.workplace import StoppedError
 
 _EARLIER_TASK_ENDS_S = 120
 _LONGEST_RETRY_S = 15

@@ -17,7 +17,6 @@ from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
-from pi_dogged.infra.batches.finding import passed_outside
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.git import targets
 from pi_dogged.infra.git.checkout import CheckoutError
@@ -77,7 +76,7 @@ class BatchFlags:
             goals, source, run, self._over(b.BatchOptions(_TEAM_JOBS if self.team else 1, into=self.into))
         )
 
-    def resumption(self, home: Home, batch: Batch, plan: Plan, stall: float | None) -> b.BatchResumed | None:
+    def resumption(self, batch: Batch, plan: Plan, stall: float | None) -> b.BatchResumed | None:
         """None if that would change nothing."""
         if plan.checks or plan.protect or plan.editable:
             raise BadInput("A batch keeps its checks and globs. Only its limits and settings can change with --resume.")
@@ -90,8 +89,8 @@ class BatchFlags:
             stall or batch.run.stall_s,
             (*trust, *arguments) if arguments else batch.run.pi_arguments,
         )
-        resumed = b.BatchResumed(run, self._over(batch.options), not is_team, passed_outside(home, batch))
-        is_finished = not resumed.passed_outside and all(goal.status not in (None, "paused") for goal in batch.goals)
+        resumed = b.BatchResumed(run, self._over(batch.options), not is_team)
+        is_finished = all(goal.status not in (None, "paused", "failed") for goal in batch.goals)
         goes_on = is_team and not (batch.ended or batch.pause or any(goal.status == "paused" for goal in batch.goals))
         return None if is_finished or (goes_on and (run, resumed.options) == (batch.run, batch.options)) else resumed
 

@@ -12,6 +12,7 @@ from pi_dogged.cli.run_flags import LATEST
 from pi_dogged.cli.run_options import RunFlags
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.events import batch as b
+from pi_dogged.domain.events.base import Fact
 from pi_dogged.domain.state.model import EXIT_CODES
 from pi_dogged.infra.batches import finding
 from pi_dogged.infra.batches.finding import Receipt
@@ -40,15 +41,16 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
     require("batch")
     from pi_dogged.batch import reports
     from pi_dogged.batch.coordinator import BatchBusyError, Coordinator
+    from pi_dogged.batch.task_results import answers
 
-    def opening(before: Batch | None) -> b.BatchSubmitted | b.BatchResumed | None:
+    def opening(before: Batch | None) -> list[Fact]:
         finding.save_receipt(home, receipt)
         if not before:
-            return submitted
-        resumed = own.resumption(home, before, plan, flags.stall)
-        if not resumed and before.ended in ("passed", "failed"):
+            return [submitted] if submitted else []
+        facts = [*answers(home, journal, before), *filter(None, [own.resumption(before, plan, flags.stall)])]
+        if not facts and before.ended in ("passed", "failed"):
             display.warn(f"Every goal of {before.id} has ended, so there is nothing to resume.")
-        return resumed
+        return facts
 
     with stop_on_signals("dogged batch") as stop, Journal(home.journal) as journal:
         display = BatchDisplay(home, None if team else journal, as_json=as_json)

@@ -1,6 +1,5 @@
 import pytest
 
-from pi_dogged.domain.batch.results import given_up_loop
 from pi_dogged.domain.events import batch as b
 from pi_dogged.projections.batch_outcome import batch_outcome, exit_code, next_line
 from rig.batch_sim import BatchSim
@@ -189,14 +188,13 @@ def test_a_goal_that_always_kills_its_process_fails_in_the_end():
     assert (sim.statuses, exit_code(sim.batch)) == (["failed"], 1)
 
 
-def test_a_pass_outside_the_batch_reopens_the_goals_that_were_skipped_for_it_alone():
+def test_a_pass_after_a_reply_reopens_the_goals_that_were_skipped_for_it_alone():
     sim = BatchSim(f"{CHAIN}- Goal d\n- Goal e\n  after: Goal a, Goal d\n", jobs=2)
     sim.finish(1, "stuck", outcome={"status": "stuck"})
     sim.finish(3, "exhausted", outcome={"status": "exhausted"})
-    assert [given_up_loop(goal) for goal in sim.batch.goals] == [None, "loop-1", None, "loop-2", None]
-    sim.resume(passed_outside=(1,))
-    assert sim.statuses == ["queued", "queued", "queued", "exhausted", "skipped"]
-    for place in (1, 2, 0):
+    sim.answer(1)
+    assert sim.statuses == ["queued", "passed", "queued", "exhausted", "skipped"]
+    for place in (2, 0):
         sim.pass_goal(place)
     assert sim.statuses == ["passed", "passed", "passed", "exhausted", "skipped"]
     assert sim.batch.goals[4].reason == 'it comes after "Goal d", which did not pass'
