@@ -26,7 +26,6 @@ from pi_dogged.infra import locks
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles, load_seed
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.files.project import has_many_files
 from pi_dogged.infra.journal.liveness import open_states
 from pi_dogged.infra.journal.lookups import journaled_branch, latest
 from pi_dogged.infra.journal.store import Journal
@@ -98,8 +97,11 @@ class Intake:
             found = find_unless_seeded(Path(state.host.cwd), self.home).candidates
             if found or state.discovered:
                 yield f.ChecksDiscovered(tuple(Check(each.name, each.command) for each in found))
-        if fact.verb == "goal start" and state.start == "plain" and has_many_files(Path(state.host.cwd)):
-            yield f.ManyFilesFound()
+        if fact.verb == "goal start" and state.start == "plain":
+            from pi_dogged.infra.files.project import has_many_files  # Kept out of the feeder's start.
+
+            if has_many_files(Path(state.host.cwd)):
+                yield f.ManyFilesFound()
         if fact.verb == "goal restore" and (request := restore_request.parse(fact.text)):
             from pi_dogged.infra.journal.lookups import look_up_restores  # Few sessions need it.
 
