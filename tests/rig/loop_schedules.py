@@ -200,6 +200,9 @@ class LoopSchedule:
             )
             return False
         yield f.ToolStarted("bash")
+        if self.aborted and j.is_taking_over(self.sim.state):  # Pi runs no tool that was still held.
+            yield f.TurnEnded("p/main", "toolUse", True, tool_calls=1)
+            return False
         assert not any(isinstance(job, j.RunOriginals | j.RunBaseline) for job in j.jobs(self.sim.state)), (
             "an edit would be lost"
         )
