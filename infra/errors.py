@@ -8,6 +8,10 @@ class DoggedError(Exception):
     """A failure that is no bug of ours. Its text tells the user the cause, and what to do."""
 
 
+class RefusedError(DoggedError):
+    """What was asked for cannot be done as things stand, and nothing was changed."""
+
+
 class FilesError(DoggedError):
     """Of the disk, or of git. Its text is a sentence fragment that names the cause."""
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from pi_dogged.domain.batch.decide import failed_before, final_status, is_out_of_money, is_out_of_time
+from pi_dogged.domain.batch.results import open_session
 from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.text.next_steps import reply_arguments
 from pi_dogged.projections.outcome import outcome
 
 
@@ -76,7 +78,10 @@ def _goal_outcome(batch: Batch, goal: BatchGoal) -> dict[str, object]:
         "question": goal.question or None,
         "exit_code": _exit_code(batch, goal) if goal.status or batch.ended else None,
         "attempts": goal.attempt if goal.sessions else 0,
-        "merged": bool(goal.merge and goal.status == "passed"),
+        "merged": bool(goal.merge and goal.branch and goal.status == "passed"),
+        "pull_request": goal.published.url if goal.published else None,
+        "earlier": goal.is_earlier,
+        **({"next": command} if (command := next_command(batch, goal)) else {}),
         "worker": goal.worker if batch.source.remote and goal.worker else None,
         "tokens": sum(each.tokens for each in usage),
         "cost_usd": goal.cost,
@@ -86,9 +91,10 @@ def _goal_outcome(batch: Batch, goal: BatchGoal) -> dict[str, object]:
 
 def next_line(batch: Batch) -> str:
     if batch.ended in ("passed", "failed"):
-        return f"Next: dogged report {batch.id}{' --team' if batch.source.remote else ''} -o report.html"
-    command = " ".join(["dogged batch --resume", batch.id, *(_raised_limits(batch) if batch.ended else ())])
-    return f"{'Next' if batch.ended else 'The workers carry on. To follow them'}: {command}"
+        unpublished = any(goal.branch and not goal.published for goal in batch.goals if goal.status == "passed")
+        report = f"Next: dogged report {batch.id}{' --team' if batch.source.remote else ''} -o report.html"
+        return report + "\nTo open the pull requests: dogged pr" * unpublished
+    return f"{'Next' if batch.ended else 'The workers carry on. To follow them'}: {_resume_command(batch)}"
 
 
 def _raised_limits(batch: Batch) -> Iterator[str]:
@@ -99,12 +105,25 @@ def _raised_limits(batch: Batch) -> Iterator[str]:
         yield f"--max-total-time {2 * batch.seconds + 1:.0f}s"
 
 
-def resume_command(batch: Batch, goal: BatchGoal) -> str | None:
-    """For a goal that the batch has given up on, though an answer or a higher limit would let it go on."""
-    if batch.source.remote or goal.work or goal.status not in ("exhausted", "over_budget", "stuck", "blocked"):
+def next_command(batch: Batch, goal: BatchGoal) -> str | None:
+    """For a goal that did not pass. A skipped one follows the goal that it comes after."""
+    while goal.status == "skipped" and (failed := failed_before(batch, goal)):
+        goal = failed
+    if goal.status == "passed" or not (goal.status or batch.ended):
         return None
-    command = str(goal.last_run.outcome.get("next", "")) if goal.last_run and goal.last_run.outcome else ""
-    return command if "dogged run --resume" in command else None
+    if goal.status in (None, "paused", "failed"):
+        return _resume_command(batch)
+    if goal.last_run and goal.last_run.usage and goal.status != "dropped" and not batch.source.remote:
+        return " ".join(["dogged", *reply_arguments(open_session(goal), goal.status, goal.question)])
+    return batch.submitted.command or "dogged batch PLAN.md"  # That repeats no goal that has passed.
+
+
+def way_on(batch: Batch, goal: BatchGoal) -> str:
+    return f"To go on: {command}" if (command := next_command(batch, goal)) else ""
+
+
+def _resume_command(batch: Batch) -> str:
+    return " ".join(["dogged batch --resume", batch.id, *(_raised_limits(batch) if batch.ended else ())])
 
 
 def questions(batch: Batch) -> Iterator[str]:
@@ -113,6 +132,5 @@ def questions(batch: Batch) -> Iterator[str]:
 
 
 def question_lines(batch: Batch, goal: BatchGoal, label: str = "Question") -> list[str]:
-    """A team's session is on its worker, so there is no command for it here."""
-    command = resume_command(batch, goal)
+    command = next_command(batch, goal)
     return [f"{label}: {goal.question}", *([f"  {command}"] if command else [])] if goal.question else []

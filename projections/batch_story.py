@@ -5,7 +5,7 @@ from pi_dogged.domain.batch.state import Batch, BatchGoal, evolve
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Event, Record
 from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.text.units import count, shorten
+from pi_dogged.domain.text.units import count, listing, shorten
 
 _WIDTH = 500
 
@@ -41,6 +41,8 @@ def _of_batch(event: Event, batch: Batch) -> str | None:
             return f"Batch {batch.id}: {count(len(batch.goals), 'goal')}, from {event.source.commit[:10]}"
         case b.BatchResumed():
             return f"Batch {batch.id} is resumed"
+        case b.GoalsDropped():
+            return mask(f"Dropped: {listing([shorten(batch.goals[place].planned.title, 60) for place in event.goals])}")
         case b.PauseRequested():
             return f"{'Stopping' if event.for_good else 'Pausing'} the batch: {event.reason}"
         case b.LimitReached():
@@ -70,6 +72,10 @@ def _of_goal(event: Event, batch: Batch, goal: BatchGoal) -> str | None:
             return f"attempt {event.attempt - 1} ended as {event.digest.splitlines()[0] if event.digest else 'failed'}"
         case b.GoalReopened():
             return f"taken up again, as {event.reason}"
+        case b.GoalPublished():
+            return f"pull request {event.opened.url}" if event.opened.url else f"pushed as {event.opened.branch}"
+        case b.GoalSettled(status="passed") if not goal.branch:
+            return "passed with no change, so it has no branch"
         case b.GoalSettled(status="passed"):
             return f"merged into {batch.options.into}" if goal.merge else f"passed, on the branch {goal.branch}"
         case b.GoalSettled():

@@ -51,7 +51,9 @@ def totals(batch: Batch, now: float) -> str:
 
 def _detail(batch: Batch, goal: BatchGoal) -> str:
     if goal.status == "passed":
-        return f"{goal.branch}, merged into {batch.options.into}" if goal.merge else goal.branch or ""
+        branch = f"{goal.branch}, merged into {batch.options.into}" if goal.merge else goal.branch
+        told = [branch if goal.branch else "no change", "from an earlier batch" * goal.is_earlier]
+        return " · ".join(filter(None, [*told, goal.published.url if goal.published else None]))
     attempt = f"attempt {goal.attempt}" if goal.attempt > 1 else ""
     worker = f"on {goal.task.worker}" if batch.source.remote and goal.task and goal.task.worker else ""
     return " · ".join(filter(None, [attempt, worker, goal.branch, reason_of(batch, goal)]))

@@ -230,6 +230,14 @@ def _session(event: Event) -> str | None:
             return f"Moved in the tree to {event.leaf or 'its root'}"
         case f.JournalRecovered():
             return journal_recovered(event)
+        case f.GoalDropped():
+            return "The user dropped the goal" + (f", with its branch {event.branch}" if event.branch else "")
+        case f.PullRequestOpened():
+            return f"Pushed {event.commit[:10]} to {event.branch}" + (f", for {event.url}" if event.url else "")
+        case f.PullRequestRead():
+            return f"The model was given {count(len(event.ids), 'item')} from the pull request"
+        case f.CommitChecked() if event.faults:
+            return f"The commit is not fit to push: {event.faults[0].splitlines()[0]}"
         case f.FeederReplaced():
             return "The feeder died, and was replaced"
         case f.PromptReceived(by_user=True):

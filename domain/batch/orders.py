@@ -9,7 +9,7 @@ from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.facts import BatchBudgetNoted, SeedRead
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.domain.supervision.plan import Plan, limit_text
 from pi_dogged.domain.text import git_words
 from pi_dogged.domain.text.units import paragraphs
 
@@ -40,21 +40,21 @@ def order_for(batch: Batch, goal: BatchGoal) -> Order:
     plan, into = plan_for(batch, goal), batch.options.into or ""
     ref = f"refs/dogged/{batch.id}/{goal.task.id}"
     order = Order(goal.step, batch.source, goal.session, goal.planned.title, plan, ref, _bases(batch, goal), into=into)
-    passed = [(each.merge or each.work, each) for each in batch.goals if each.status == "passed"]
+    passed = [(each.work, each) for each in batch.goals if each.status == "passed"]
     order = replace(
         order, others=tuple((last.commit, each.planned.text) for last, each in passed if last and last.commit)
     )
     if not (result := goal.merge or goal.work):
         return order
     base = (result.tip or batch.source.commit) if goal.merge else goal.base
-    commands = tuple(check.command for check in result.checks)
+    commands = () if goal.is_earlier else tuple(check.command for check in result.checks)  # Its branch may have moved.
     order = replace(order, commit=result.commit or "", tip=result.tip, base=base, passed=commands)
     if goal.step != "merge":
         return order
     # Whatever went back to the model once is kept, if the tip has moved since.
     merged = [each.work.checks for each in batch.goals if each.status == "passed" and each.work]
     checks = combined([result.checks, *merged])
-    limits = {key: f"{left:.9g}" if key == "maxCostUsd" else str(int(left)) for key, left in result.limits.items()}
+    limits = {key: limit_text(key, left) for key, left in result.limits.items()}
     asked = goal.work.outcome.get("goal") if goal.work and goal.work.outcome else None  # With any replies.
     plan = replace(
         plan, goal=asked or plan.goal, seed=replace(batch.run.seed, checks=checks), settings=plan.settings | limits
@@ -97,9 +97,9 @@ def plan_for(batch: Batch, goal: BatchGoal) -> Plan:
 
 
 def _bases(batch: Batch, goal: BatchGoal) -> tuple[str, ...]:
-    """The latest of several merged results holds the others."""
+    """One goal's own branch carries no other's work. The latest of several merged results holds them all."""
     needed = [batch.goals[place] for place in goal.planned.after]
-    if needed and batch.options.into:
-        needed = [max(needed, key=lambda each: each.merge_rank)]
-    results = (each.merge or each.work for each in needed)
-    return tuple(result.commit for result in results if result and result.commit) or (batch.source.commit,)
+    results = [each.work for each in needed]
+    if len(needed) > 1 and batch.options.into:
+        results = [max(needed, key=lambda each: each.merge_rank).merge]
+    return tuple(dict.fromkeys(each.commit for each in results if each and each.commit)) or (batch.source.commit,)

@@ -9,6 +9,7 @@ from pi_dogged.domain.rules.budget import overspent
 from pi_dogged.domain.rules.commands import GAVE_UP
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.supervision.plan import limits_of
 from pi_dogged.domain.text import git_words
 
 
@@ -22,16 +23,21 @@ def is_over(state: State) -> bool:
     return bool(goal and goal.status not in ("running", "paused") and not _met_batch_limit(state, goal))
 
 
+def open_session(goal: BatchGoal) -> str:
+    """The one to reply in. A merge that did not pass may have had a session of its own."""
+    last = goal.last_run.outcome if goal.last_run and goal.status != "passed" else None
+    return (last or {}).get("session") or goal.session
+
+
 def has_gone_on(goal: BatchGoal, state: State, committed: str) -> bool:
     """A settled goal's session has ended anew, outside the batch. `committed` is the loop that has a commit."""
     if goal.status in (None, "dropped") or goal.task or not (loop := state.branch.goal):
         return False
-    known = goal.last_run.usage if goal.last_run else None
-    is_news = not known or (known.loop, known.tokens, goal.last_run and goal.last_run.status) != (
-        loop.id,
-        loop.tokens,
-        loop.status,
-    )
+    last = goal.last_run or b.TaskResult("failed")
+    known = goal.usage.get(loop.id) or (last.usage if last.usage and last.usage.loop == loop.id else None)
+    if not known and goal.is_earlier and git_words.is_merge_goal(loop.text):  # It was another batch's.
+        return False
+    is_news = not known or known.tokens != loop.tokens or (known == last.usage and last.status != loop.status)
     return is_news and is_over(state) and (loop.status != "passed" or committed == loop.id)
 
 
@@ -60,12 +66,4 @@ def _met_batch_limit(state: State, goal: Goal) -> bool:
 
 
 def _limits_left(state: State, goal: Goal) -> dict[str, float]:
-    """A setting cannot be zero, so the least that it can be stands for nothing left."""
-    settings = state.settings
-    limits = {
-        "maxIterations": (settings.max_iterations, goal.iteration, 1),
-        "maxTokens": (settings.max_tokens, goal.tokens, 1),
-        "maxCostUsd": (settings.max_cost_usd, goal.cost, 1e-9),
-        "maxDurationMs": (settings.max_duration_ms, goal.seconds * 1000, 1),
-    }
-    return {key: max(least, limit - used) for key, (limit, used, least) in limits.items() if limit is not None}
+    return {key: limit - used for key, (limit, used) in limits_of(goal, state.settings).items() if limit is not None}

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Event, Record
+from pi_dogged.domain.events.facts import PullRequestOpened
 from pi_dogged.domain.structs import replace
 
 
@@ -32,9 +33,11 @@ class BatchGoal(Struct, frozen=True):
     branch: str | None = None
     merge: b.TaskResult | None = None  # The last that passed its checks.
     merge_rank: int = 0
+    start: str = ""  # What its first pass was made on.
     base: str = ""  # Since when its work has yet to be merged.
     merged: tuple[str, ...] = ()  # Its commits on the `--into` branch.
     is_earlier: bool = False  # It passed in another batch.
+    published: PullRequestOpened | None = None
     kills: int = 0
     question: str = ""  # That its last run ended on.
 
@@ -99,7 +102,8 @@ def _first(submitted: b.BatchSubmitted, place: int) -> BatchGoal:
     if not (earlier := submitted.earlier.get(place)):
         return goal
     work, merge = earlier.work, earlier.merge
-    goal = replace(goal, session=earlier.session, work=work, last_run=work, branch=work.branch, base=work.base)
+    goal = replace(goal, session=earlier.session, work=work, last_run=work, branch=work.branch)
+    goal = replace(goal, start=work.base, base=work.base)
     goal = replace(goal, is_earlier=True, merge=merge, merge_rank=(place + 1) * bool(submitted.options.into))
     if submitted.options.into and not merge:
         return replace(goal, step="merge")
@@ -130,7 +134,7 @@ def apply(batch: Batch, event: Event) -> Batch:
             batch, place = replace(batch, last_task=event.task), event.goal
         case b.StepDue():
             batch, place = replace(batch, merges_due=batch.merges_due + (event.step == "merge")), event.goal
-        case b.AttemptDue() | b.GoalSettled() | b.GoalReopened():
+        case b.AttemptDue() | b.GoalSettled() | b.GoalReopened() | b.GoalPublished():
             place = event.goal
         case _ if isinstance(event, b.TaskFact | b.TaskDropped) and (found := batch.place_of(event.task)) is not None:
             place = found
@@ -176,6 +180,8 @@ def _evolve_goal(batch: Batch, goal: BatchGoal, event: Event) -> BatchGoal:
             return replace(goal, attempt=event.attempt, digests=(*goal.digests, event.digest), session="")
         case b.GoalSettled():
             return replace(goal, status=event.status, reason=event.reason)
+        case b.GoalPublished():
+            return replace(goal, published=event.opened)
         case b.GoalReopened():
             return replace(goal, status=None, reason="", question="")
     return goal
@@ -189,7 +195,7 @@ def _with_result(goal: BatchGoal, result: b.TaskResult) -> BatchGoal:
     goal = replace(goal, last_run=result, question=result.outcome.get("question") or "") if result.outcome else goal
     match goal.step if result.status == "passed" else None:
         case "work":
-            return replace(goal, work=result, base=goal.base or result.base)
+            return replace(goal, work=result, start=goal.start or result.base, base=goal.base or result.base)
         case "publish":
             return replace(goal, branch=result.branch)
         case "merge":

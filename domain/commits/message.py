@@ -39,6 +39,13 @@ def message(
     return paragraphs(heading, text, f"{TRAILER}: {session}") + "\n"
 
 
+def told_in(text: str, *, with_subject: bool) -> str:
+    """The part of a message that is the model's, with its lines unwrapped."""
+    subject, _, rest = text.partition("\n\nEvidence: ")[0].strip().partition("\n")
+    rest = re.sub(r"(?m)(?<=^.{45})(.*\S)\n {0,3}(?![\s|`]|[-*] |\d+\. )", r"\1 ", rest.strip())
+    return paragraphs(subject, rest) if with_subject or not rest else rest
+
+
 def _subject(text: str, history: Sequence[str]) -> tuple[str, str]:
     """In the style of most of the history. Also the whole of it, if it had to be cut."""
     styles = Counter(

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pi_dogged.domain.events.base import Decision, Fact
 from pi_dogged.domain.events.branch import Check, Ending
-from pi_dogged.domain.events.facts import SeedRead, SteeringReceived
+from pi_dogged.domain.events.facts import PullRequestOpened, SeedRead, SteeringReceived
 
 # Count up when a worker of the release before could not carry out a batch of this one.
 PROTOCOL = 2
@@ -59,6 +59,7 @@ class BatchOptions(Struct, frozen=True):
     into: str | None = None
     max_cost: float | None = None
     max_seconds: float | None = None
+    pr: bool = False
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
@@ -105,7 +106,7 @@ class BatchSubmitted(Fact, frozen=True, tag="batch.submitted"):
     options: BatchOptions
     protocol: int = PROTOCOL
     earlier: dict[int, EarlierPass] = {}  # By place. These are not run again.
-    file: str = ""  # The list, as the user named it.
+    command: str = ""  # As the user typed it, without keys.
 
 
 class BatchResumed(Fact, frozen=True, tag="batch.resumed"):
@@ -125,6 +126,11 @@ class GoalAnswered(Fact, frozen=True, tag="batch.goal_answered"):
 class GoalsDropped(Fact, frozen=True, tag="batch.goals_dropped"):
     goals: tuple[int, ...]
     rewritten: dict[str, str] = {}  # The commits of the `--into` branch that were made again without them.
+
+
+class GoalPublished(Fact, frozen=True, tag="batch.goal_published"):
+    goal: int
+    opened: PullRequestOpened
 
 
 class PauseRequested(Fact, frozen=True, tag="batch.pause_requested"):

@@ -481,6 +481,24 @@ class NotificationFinished(Fact, frozen=True, tag="notification.finished"):
     problem: str | None = None
 
 
+class GoalDropped(Fact, frozen=True, tag="goal.dropped"):
+    branch: str | None = None
+
+
+class PullRequestOpened(Fact, frozen=True, tag="pull_request.opened"):
+    """Or brought up to date. On a forge other than GitHub, the branch was only pushed."""
+
+    branch: str  # On the remote.
+    commit: str
+    url: str | None = None
+
+
+class PullRequestRead(Fact, frozen=True, tag="pull_request.read"):
+    """Comments and failed jobs that the model has been given."""
+
+    ids: tuple[str, ...]
+
+
 RecoveryPoint = AgentStopped | RetryStarted
 ToolUse = ToolStarted | ToolFinished
 ReviewerReplied = ReviewerLooked | ReviewAnswered

@@ -2,9 +2,12 @@
 
 from msgspec import Struct
 
+from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.events import facts as f
+from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.text.git_words import revised_goal
 
 
 class Plan(Struct, frozen=True):
@@ -24,6 +27,8 @@ class Plan(Struct, frozen=True):
     project: str = ""
     batch: str = ""
     batch_budget: f.BatchBudgetNoted | None = None
+    allowance: dict[str, str] = {}  # The limits as the user set them, once a reply has raised those in `settings`.
+    pr: bool = False
 
 
 def is_proven(state: State) -> bool:
@@ -49,7 +54,9 @@ def resumed(earlier: Plan, given: Plan, stall_s: float | None, state: State) -> 
     return replace(
         given,
         goal=to_start,
-        settings=earlier.settings | given.settings,
+        settings=earlier.settings | ({} if to_start is None else earlier.allowance) | given.settings,
+        allowance={key: limit for key, limit in earlier.allowance.items() if key not in given.settings},
+        pr=earlier.pr or given.pr,
         stall_s=stall_s or earlier.stall_s,
         pi_arguments=given.pi_arguments or earlier.pi_arguments,
         cwd=state.host.cwd or earlier.cwd or given.cwd,
@@ -57,6 +64,37 @@ def resumed(earlier: Plan, given: Plan, stall_s: float | None, state: State) -> 
         seed=earlier.seed,
         project=earlier.project,
     )
+
+
+def replied(earlier: Plan, given: Plan, stall_s: float | None, state: State, work: Goal, text: str) -> Plan:
+    """With a fresh allowance of the same limits. A reply to a pass is a new goal: `work` with all replies."""
+    goal, plan = state.branch.goal, resumed(earlier, given, stall_s, state)
+    assert goal
+    limits = limits_of(goal, state.settings)
+    set_anew = {key: limit for key, limit in given.settings.items() if key in limits}
+    allowance = {key: limit_text(key, limit) for key, (limit, _) in limits.items() if limit is not None}
+    allowance |= earlier.allowance | set_anew
+    if goal.status == "passed":
+        said = [message.text for message in work.messages if message.verified]
+        plan = replace(plan, goal=revised_goal(work.text, said, text), settings=plan.settings | allowance)
+        return replace(plan, allowance=allowance)
+    raised = {key: limit_text(key, float(limit) + limits[key][1]) for key, limit in allowance.items()}
+    return replace(plan, goal=None, say=text, settings=plan.settings | raised, allowance=allowance)
+
+
+def limits_of(goal: Goal, settings: Settings) -> dict[str, tuple[float | None, float]]:
+    """By setting: the limit, and how much the goal has used."""
+    return {
+        "maxIterations": (settings.max_iterations, goal.iteration),
+        "maxTokens": (settings.max_tokens, goal.tokens),
+        "maxCostUsd": (settings.max_cost_usd, goal.cost),
+        "maxDurationMs": (settings.max_duration_ms, goal.seconds * 1000),
+    }
+
+
+def limit_text(key: str, limit: float) -> str:
+    """A setting cannot be zero, so the least that it can be stands for nothing left."""
+    return f"{max(limit, 1e-9):.9g}" if key == "maxCostUsd" else str(max(int(limit), 1))
 
 
 def setup_commands(plan: Plan, state: State, *, begun: bool) -> list[f.CommandReceived]:

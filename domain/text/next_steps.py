@@ -32,12 +32,19 @@ def over_time(goal: Goal, settings: Settings) -> str | None:
 def answer_command(state: State) -> str:
     """A Pi of the user's may well be open still, and then only it can go on."""
     is_interactive = state.host.can_ask and not state.host.supervised
-    return ANSWER_IN_PI if is_interactive else " ".join(["dogged", *resume_arguments(state)])
+    return ANSWER_IN_PI if is_interactive else " ".join(["dogged", *way_on_arguments(state)])
 
 
-def resume_arguments(state: State) -> list[str]:
-    answer = ['--say "YOUR ANSWER"'] if state.question else []
-    return ["run", "--resume", shlex.quote(state.session), *_raised_limits(state), *answer]
+def way_on_arguments(state: State) -> list[str]:
+    """A goal that lacks only time or money needs no words, unless a batch has to hear of its result."""
+    if state.question or state.status in ("stuck", "blocked") or (state.host.batch and state.status != "paused"):
+        return reply_arguments(state.session, state.status, state.question)
+    return ["run", "--resume", shlex.quote(state.session), *_raised_limits(state)]
+
+
+def reply_arguments(session: str, status: str, question: str) -> list[str]:
+    words = '"YOUR ANSWER"' if question else '"YOUR HINT"' if status in ("stuck", "blocked") else '"Go on"'
+    return ["reply", shlex.quote(session), words]
 
 
 def question_lines(state: State) -> list[str]:

@@ -14,6 +14,7 @@ from pi_dogged.infra.config.home import Home, file_name, make_private
 from pi_dogged.infra.config.json_files import write_atomically
 from pi_dogged.infra.journal.lookups import latest
 from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.team.access import find_line
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -49,6 +50,19 @@ def receipts(home: Home) -> list[Receipt]:
         with suppress(OSError, msgspec.MsgspecError):
             found.append(msgspec.json.decode(path.read_bytes(), type=Receipt))
     return sorted(found, key=lambda receipt: -receipt.time)
+
+
+def nearest_first(home: Home, journal: Journal) -> list[Receipt]:
+    """Those that were started in this folder or around it, then the others, and of each the latest first."""
+    here, journaled = Path.cwd(), set(batch_ids(journal))
+    known = (receipt for receipt in receipts(home) if receipt.team or receipt.id in journaled)
+    return sorted(known, key=lambda receipt: not here.is_relative_to(receipt.cwd))
+
+
+def log_of(home: Home, journal: Journal, receipt: Receipt) -> BatchLog:
+    log = BatchLog(find_line(home) if receipt.team else JournalStreams(journal), receipt.id)
+    log.refresh()
+    return log
 
 
 def batch_ids(journal: Journal) -> list[str]:

@@ -61,11 +61,11 @@ def apply(git: Git, base: str, commit: str, onto: str) -> Merged:
     return _merge(git, *(commit_tree(git, tree_of(git, side), [base], "A side\n") for side in (onto, commit)))
 
 
-def copy_of(git: Git, commit: str, tree: str, parent: str) -> str:
+def copy_of(git: Git, commit: str, tree: str, parents: Sequence[str]) -> str:
     """With its author and its message."""
     name, email, date = git.run("log", "-1", "--format=%an%x00%ae%x00%aI", commit).strip().split("\0")
     author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
-    return commit_tree(replace(git, variables={**git.variables, **author}), tree, [parent], message_of(git, commit))
+    return commit_tree(replace(git, variables={**git.variables, **author}), tree, parents, message_of(git, commit))
 
 
 def _merge(git: Git, ours: str, theirs: str) -> Merged:

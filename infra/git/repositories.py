@@ -7,6 +7,7 @@ from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
+from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.text.git_words import PREFIX, remote_key, repository_name, without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError, FilesError
@@ -52,6 +53,8 @@ def push(git: Git, url: str, commit: str, ref: str, *options: str) -> None:
 
 
 class LocalRepository:
+    is_remote = False
+
     def __init__(self, home: Home, folder: Path) -> None:
         self.folder = folder
         self._lock = home.root / "locks" / f"repository-{sha256(bytes(folder)).hexdigest()[:16]}"
@@ -117,6 +120,8 @@ class LocalRepository:
 class RemoteRepository(LocalRepository):
     """A worker's bare clone. Its branches are the remote's."""
 
+    is_remote = True
+
     def __init__(self, home: Home, url: str) -> None:
         digest = sha256(remote_key(url).encode()).hexdigest()[:16]
         super().__init__(home, home.root / "clones" / digest / repository_name(url))  # It is shown as the project.
@@ -171,6 +176,10 @@ class RemoteRepository(LocalRepository):
             raise RemoteError(
                 f"{without_credentials(self._url)} cannot be reached: {without_credentials(str(error))}"
             ) from None
+
+
+def repository_of(home: Home, source: Source) -> LocalRepository:
+    return RemoteRepository(home, source.remote) if source.remote else LocalRepository(home, Path(source.checkout))
 
 
 def init_like(listed: str, git: Git) -> None:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
 from pi_dogged.infra.config.home import Home
@@ -11,6 +12,7 @@ from pi_dogged.infra.team.errors import EXAMPLE, VARIABLE, NoTeamError, ServerEr
 
 if TYPE_CHECKING:
     from pi_dogged.domain.batch.workers import Worker
+    from pi_dogged.infra.team.line import Line
     from pi_dogged.infra.team.team import Team
 
 
@@ -28,6 +30,14 @@ def find_team(home: Home) -> "Team":
             f"the team journal needs the postgres extra ({error}). Install pi-dogged[postgres] in place of pi-dogged."
         ) from None
     return Team(home, url)
+
+
+@cache
+def find_line(home: Home) -> "Line":
+    address = find_team(home).address
+    from pi_dogged.infra.team.line import Line
+
+    return Line(address)
 
 
 def find_workers(home: Home) -> "list[Worker]":

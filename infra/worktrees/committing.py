@@ -82,7 +82,7 @@ class Work:
         new = map(printable, self.changed.keys() - self.tracked.keys())
         yield from fitness.refused_by_forges(new, [*map(printable, self.paths)], too_large)
 
-    def write_tree(self) -> str:
+    def write_tree(self, theirs: Git | None = None) -> str:
         """As git would add it: through the user's filters, and with submodules as links."""
         with tempfile.TemporaryDirectory(dir=self.project.store) as scratch:
             files, filters, written = Path(scratch, "files"), self._filters(list(self.changed)), []
@@ -97,13 +97,21 @@ class Work:
                     continue
                 written.append(name)
             unread = tuple(f"{name}/" for name in self.changed.keys() - written)  # It may stand for a folder.
-            git = own_repository.over(self.worktree.git, files, Path(scratch, "index"))
+            git = own_repository.over(theirs or self.worktree.git, files, Path(scratch, "index"))
             git.run("read-tree", self.worktree.tree)
             git.feed(
                 "update-index", "--force-remove", paths=[name for name in self.gone if not name.startswith(unread)]
             )
             git.feed("update-index", "--add", "--replace", paths=written)
             return git.run("write-tree", "--missing-ok").strip()
+
+    def patch(self) -> bytes:
+        """It may not be fit to push, so its contents stay out of their repository."""
+        with tempfile.TemporaryDirectory(dir=self.project.store) as scratch:
+            git = self.worktree.git
+            places = {"GIT_OBJECT_DIRECTORY": scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(_objects(git))}
+            git = replace(git, variables={**git.variables, **places})
+            return git.output("diff-tree", "--patch", "--binary", self.worktree.tree, self.write_tree(git))
 
     def _filters(self, paths: list[str]) -> dict[str, str]:
         if not paths:

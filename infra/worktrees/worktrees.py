@@ -163,6 +163,10 @@ def remove(home: Home, worktree: Worktree) -> None:
         worktree.git.run("update-ref", "--stdin", stdin=refs)
 
 
+def forget(home: Home, session: str) -> None:
+    _record(home, session).unlink(missing_ok=True)
+
+
 def _head(worktree: Worktree) -> str:
     return worktree.commit or worktree.parents[0]
 

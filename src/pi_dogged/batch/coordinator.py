@@ -54,6 +54,7 @@ class Coordinator:
     # From the batch as it stands, or None for a new one, the facts that set it going, if it needs any.
     opening: Callable[[Batch | None], Sequence[Fact]]
     is_new: bool
+    on_tick: Callable[[Batch], None]  # Also once at the end. It may add facts.
     _is_catching_up: bool = False
 
     def run_here(self, journal: Journal, secret_arguments: tuple[str, ...]) -> Batch:
@@ -67,7 +68,8 @@ class Coordinator:
             for fact in (facts := self._open(dispatcher)):  # Before the queue starts on what a crash left.
                 log.observe(fact)
             if not facts or (log.batch.ended and isinstance(facts[-1], b.GoalAnswered)):
-                return log.batch
+                self.on_tick(log.batch)
+                return log.refresh()
             queue.start([LOCAL], log.batch.options.jobs, carrier.carry, carrier.give_back)
             while not (batch := log.refresh()).ended or carrier.in_hand:
                 if carrier.failure:
@@ -76,8 +78,10 @@ class Coordinator:
                     log.observe(b.PauseRequested(self.stop.reason))
                 dispatcher.dispatch(batch)
                 self.observer.show(batch, None)
+                self.on_tick(batch)
                 time.sleep(_TICK_S)
-        return self._notified(batch)
+            self.on_tick(batch)
+        return self._notified(log.refresh())
 
     def run_on_team(self, team: "Team", *, detach: bool) -> Batch:
         """Ctrl+C pauses the batch. Any other signal, such as a terminal's hang-up, leaves it to the workers."""
@@ -104,6 +108,8 @@ class Coordinator:
             if self.stop.reason:
                 give_up = min(give_up, time.monotonic() + _PAUSE_TIMEOUT_S * self.stop.by_keyboard)
             self.observer.show(log.batch, alive)
+            with suppress(ServerError):
+                self.on_tick(log.batch)
             if log.batch.ended or detach or time.monotonic() >= give_up:
                 break
             time.sleep(_TICK_S)

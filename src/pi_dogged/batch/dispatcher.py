@@ -31,6 +31,13 @@ class Dispatcher:
     on_record: Callable[[Record, Batch], None]
     on_end: Callable[[Batch], None] = lambda _: None  # If it was a fact of ours that ended the batch.
     _logs: dict[str, BatchLog] = field(default_factory=dict)
+    _told: set[tuple[str, str]] = field(default_factory=set)
+
+    def warn_once(self, batch: str, title: str, text: str) -> None:
+        """Most notes hold for every goal. Each goal's own story has its own."""
+        if (batch, text) not in self._told:
+            self._told.add((batch, text))
+            self.warn(f"{title}: {text}")
 
     def log(self, batch: str) -> BatchLog:
         return self._logs.setdefault(batch, BatchLog(self.streams, batch, self.on_record))

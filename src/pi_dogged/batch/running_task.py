@@ -94,7 +94,7 @@ class RunningTask:
 
     def _pass_on_warnings(self) -> None:
         while self._process.warnings:
-            self._dispatcher.warn(f"{self._title}: {self._process.warnings.pop(0)}")
+            self._dispatcher.warn_once(self._task.batch, self._title, self._process.warnings.pop(0))
 
 
 def _is_late(batch: Batch) -> bool:

@@ -8,7 +8,6 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 
@@ -23,7 +22,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.warnings import warnings_of
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.git.repositories import LocalRepository, RemoteError, RemoteRepository
+from pi_dogged.infra.git.repositories import RemoteError, repository_of
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.locks import LockedError, locked
 from pi_dogged.runner.signals import Stop, stop_on_signals
@@ -60,9 +59,7 @@ class _Reporter:
 
 def _carry_out(order: Order, stop: Stop) -> TaskResult:
     home, source, reporter, delay_s = Home.find(), order.source, _Reporter(), 1.0
-    repository = (
-        RemoteRepository(home, source.remote) if source.remote else LocalRepository(home, Path(source.checkout))
-    )
+    repository = repository_of(home, source)
     lock = home.task_lock(order.session)
     with locked(lock, timeout_s=_EARLIER_TASK_ENDS_S), Journal(home.journal) as journal:
         while not stop.reason:

@@ -25,7 +25,8 @@ def result_of_run(outcome: RunOutcome, worktree: Worktree) -> b.TaskResult:
 def answers(home: Home, journal: Journal, batch: Batch) -> Iterator[b.GoalAnswered]:
     """For the goals whose sessions have gone on since the batch settled them. A team's are on its workers."""
     for place, goal in enumerate(() if batch.source.remote else batch.goals):
-        found, worktree = goal.session and latest(journal, goal.session), worktrees.load(home, goal.session)
+        session = results.open_session(goal)
+        found, worktree = session and latest(journal, session), worktrees.load(home, session)
         if (
             found
             and worktree

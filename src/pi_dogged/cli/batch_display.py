@@ -22,20 +22,19 @@ from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
-from pi_dogged.domain.text.units import count, shorten
+from pi_dogged.domain.text.units import count, listing, shorten
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.journal.lookups import latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.steering.sending import live_loops
 from pi_dogged.projections import story
-from pi_dogged.projections.batch_outcome import batch_outcome, next_line, questions, resume_command
+from pi_dogged.projections.batch_outcome import batch_outcome, next_command, next_line, questions
 from pi_dogged.projections.batch_story import BatchStory
 from pi_dogged.projections.batch_table import rows, totals
 
 _REDRAW_S = 0.5
 _CLOSE_TIMEOUT_S = 3
-_MOST_OFFERS = 10
+_MANY_FOLDERS = 10
 
 
 class BatchDisplay:
@@ -94,14 +93,14 @@ class BatchDisplay:
 
     def _ways_on(self, batch: Batch) -> Iterator[str]:
         yield from questions(batch)
-        offers = [(row, command) for row in rows(batch) if (command := resume_command(batch, row.goal))]
-        for row, command in [offer for offer in offers if not offer[0].goal.question][:_MOST_OFFERS]:
-            found = latest(self._journal, row.goal.session) if self._journal else None
-            if found and found[1].status == row.status:  # Else it has been resumed since.
-                yield f"Goal {row.number} can go on outside the batch:"
-                yield f"  {command}"
-        if offers:
-            yield f"Once such a goal has passed, the batch takes it back: dogged batch --resume {batch.id}"
+        numbers: dict[str, list[str]] = {}
+        for row in (row for row in rows(batch) if not row.goal.question and row.status != "dropped"):
+            if (command := next_command(batch, row.goal)) and command not in next_line(batch):
+                numbers.setdefault(command, []).append(str(row.number))
+        for command, goals in numbers.items():
+            yield f"To go on with {'goals' if len(goals) > 1 else 'goal'} {listing(goals, 20)}: {command}"
+        if (left := sum(1 for _ in self._home.worktrees.glob("*/"))) >= _MANY_FOLDERS:
+            yield f"{left} goals still have a folder. To free the disk: dogged prune, or dogged drop GOAL"
 
     def _draw(self, batch: Batch, lack: str) -> None:
         if not self._live:
@@ -149,6 +148,8 @@ def print_reading(submitted: b.BatchSubmitted, *, as_json: bool) -> None:
             say(f"{label}: {shorten(text, 500)}")
     for number, goal in enumerate(goals, start=1):
         say(f"\n{number}. {goal.title}  (line {goal.line})", "cyan")
+        if earlier := submitted.earlier.get(number - 1):
+            say(f"   has passed already: {earlier.work.branch}")
         if body := goal.text.removeprefix(goal.title).strip():
             say(f"   {shorten(body, 500)}")
         for check in checks_of(submitted.run, goal):

@@ -2,6 +2,8 @@
 
 import json
 import math
+import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,11 +17,15 @@ from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.config.limits import MAX_CHECKS
 from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.events import batch as b
+from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.domain.text.git_words import without_credentials
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import printable
 from pi_dogged.infra.git import targets
 from pi_dogged.infra.git.checkout import CheckoutError
+from pi_dogged.morning import pull_requests
 from pi_dogged.runner.stored_plans import AGENT_DIR_OPTION, SECRET_OPTION, split_off
 from pi_dogged.runner.supervisor import NO_CHECKS
 
@@ -36,6 +42,7 @@ class BatchFlags:
     max_total_cost: float | None
     max_total_time: float | None
     resume: str | None
+    again: bool
     dry_run: bool
     team: bool
     remote: str | None
@@ -44,9 +51,9 @@ class BatchFlags:
     def __post_init__(self) -> None:
         if self.file is None and self.resume is None:
             raise click.UsageError("Give a PLAN.md, or --resume.")
-        if self.resume is not None and (self.file or self.dry_run or self.into):
+        if self.resume is not None and (self.file or self.dry_run or self.into or self.again):
             raise click.UsageError(
-                "--resume carries on with the same list, so it takes no PLAN.md, --dry-run or --into."
+                "--resume carries on with the same list, so it takes no PLAN.md, --dry-run, --again or --into."
             )
         if self.resume is None and not self.team and (self.remote or self.detach):
             raise click.UsageError("--remote and --detach go with --team.")
@@ -72,9 +79,15 @@ class BatchFlags:
             raise BadInput(str(error)) from None
         if self.team and run.seed.copy:
             warn('Workers get no file that "copy" names, as those may hold your secrets.')
-        return b.BatchSubmitted(
-            goals, source, run, self._over(b.BatchOptions(_TEAM_JOBS if self.team else 1, into=self.into))
-        )
+        if plan.pr and self.detach:
+            raise BadInput("--pr needs this process to stay, so it does not go with --detach. Use `dogged pr` later.")
+        if plan.pr:
+            pull_requests.require_remote(Path.cwd(), warn, source.remote)
+        goals = replace(goals, goals=tuple(_with_issue(goal, source) for goal in goals.goals))
+        options = self._over(b.BatchOptions(_TEAM_JOBS if self.team else 1, into=self.into), plan)
+        typed = (word for word in split_off(SECRET_OPTION, tuple(sys.argv[1:]))[0] if word != "--again")
+        command = mask(without_credentials(printable(shlex.join(["dogged", *typed]))))
+        return b.BatchSubmitted(goals, source, run, options, command=command)
 
     def resumption(self, batch: Batch, plan: Plan, stall: float | None) -> b.BatchResumed | None:
         """None if that would change nothing."""
@@ -89,24 +102,29 @@ class BatchFlags:
             stall or batch.run.stall_s,
             (*trust, *arguments) if arguments else batch.run.pi_arguments,
         )
-        resumed = b.BatchResumed(run, self._over(batch.options), not is_team)
+        resumed = b.BatchResumed(run, self._over(batch.options, plan), not is_team)
         is_finished = all(goal.status not in (None, "paused", "failed") for goal in batch.goals)
         goes_on = is_team and not (batch.ended or batch.pause or any(goal.status == "paused" for goal in batch.goals))
         return None if is_finished or (goes_on and (run, resumed.options) == (batch.run, batch.options)) else resumed
 
-    def _over(self, earlier: b.BatchOptions) -> b.BatchOptions:
+    def _over(self, earlier: b.BatchOptions, plan: Plan) -> b.BatchOptions:
         models = tuple(name.strip() for name in self.models.split(",")) if self.models is not None else earlier.models
         if not all(models):
             raise BadInput("--models takes names parted by commas, such as small,large")
         attempts = self.attempts or max(earlier.attempts, len(models) if self.models else 1)
         limits = self.max_total_cost or earlier.max_cost, self.max_total_time or earlier.max_seconds
-        return b.BatchOptions(self.jobs or earlier.jobs, attempts, models, earlier.into, *limits)
+        return b.BatchOptions(self.jobs or earlier.jobs, attempts, models, earlier.into, *limits, earlier.pr or plan.pr)
 
     def _journaled(self, pi_arguments: tuple[str, ...], is_team: bool) -> tuple[str, ...]:
         kept, secret = split_off(SECRET_OPTION, pi_arguments)
         if secret and is_team:
             warn(f"{SECRET_OPTION} is not passed on: workers use their own credentials.")
         return split_off(AGENT_DIR_OPTION, kept)[0] if is_team else kept
+
+
+def _with_issue(goal: b.PlannedGoal, source: b.Source) -> b.PlannedGoal:
+    text = pull_requests.with_issue(goal.text, Path(source.checkout), warn, source.remote)
+    return goal if text == goal.text else replace(goal, title=text.partition("\n")[0], text=text)
 
 
 def _read(file: Path) -> b.GoalList:

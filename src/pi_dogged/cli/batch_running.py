@@ -4,16 +4,17 @@ import os
 import time
 from pathlib import Path
 
+from pi_dogged.batch.earlier import with_earlier_work
 from pi_dogged.cli.batch_display import BatchDisplay, print_reading
 from pi_dogged.cli.batch_flags import BatchFlags
 from pi_dogged.cli.options import load_settings
-from pi_dogged.cli.output import BadInput
+from pi_dogged.cli.output import BadInput, warn
 from pi_dogged.cli.run_flags import LATEST
 from pi_dogged.cli.run_options import RunFlags
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Fact
-from pi_dogged.domain.state.model import EXIT_CODES
+from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE
 from pi_dogged.infra.batches import finding
 from pi_dogged.infra.batches.finding import Receipt
 from pi_dogged.infra.config.home import Home
@@ -21,6 +22,8 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.environment import require
 from pi_dogged.infra.pi.rpc import find_pi
 from pi_dogged.infra.team.access import find_team
+from pi_dogged.morning.choosing import Chosen
+from pi_dogged.morning.pull_requests import Publisher
 from pi_dogged.projections.batch_outcome import exit_code
 from pi_dogged.runner.signals import stop_on_signals
 from pi_dogged.runner.stored_plans import SECRET_OPTION, split_off
@@ -30,6 +33,9 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
     plan, home = flags.plan(None), Home.find()
     settings = load_settings(home)
     submitted = None if own.resume is not None else own.submission(home, plan, settings)
+    if submitted:
+        with Journal(home.journal) as journal:
+            submitted = with_earlier_work(home, journal, submitted, warn, again=own.again)
     if submitted and own.dry_run:
         print_reading(submitted, as_json=as_json)
         return
@@ -54,7 +60,14 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
 
     with stop_on_signals("dogged batch") as stop, Journal(home.journal) as journal:
         display = BatchDisplay(home, None if team else journal, as_json=as_json)
-        coordinator = Coordinator(home, receipt.id, display, stop, opening, is_new=bool(submitted))
+        publisher = Publisher(lambda done: display.warn(done.line) if done.file else None, display.warn)
+
+        def publish(batch: Batch) -> None:
+            passed = {goal.session for goal in batch.goals if goal.status == "passed" and goal.branch}
+            if batch.options.pr and not publisher.has_tried(passed):
+                publisher.publish(Chosen(home, journal, "", finding.log_of(home, journal, receipt)).passed_in_batch())
+
+        coordinator = Coordinator(home, receipt.id, display, stop, opening, bool(submitted), publish)
         try:
             secret = split_off(SECRET_OPTION, plan.pi_arguments)[1]
             batch = coordinator.run_on_team(team, detach=own.detach) if team else coordinator.run_here(journal, secret)
@@ -67,6 +80,7 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
             display.warn(problem)
         display.conclude(batch)
     code = exit_code(batch)
+    code = FAILED_EXIT_CODE if code == 0 and publisher.problems else code
     # The queue's threads would hold up an orderly exit, and whatever they had in hand is taken up on a resume.
     os._exit(code if code is not None else EXIT_CODES["paused"] if stop.reason else 0)
 
@@ -74,13 +88,12 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
 def _to_resume(home: Home, own: BatchFlags) -> Receipt:
     """This folder's latest, else the latest of all."""
     with Journal(home.journal) as journal:
-        journaled = set(finding.batch_ids(journal))
-    known = [receipt for receipt in finding.receipts(home) if receipt.team or receipt.id in journaled]
+        known = finding.nearest_first(home, journal)
     if own.resume == LATEST:
         known = [receipt for receipt in known if receipt.team or not own.team]
         if not known:
             raise BadInput("There is no batch to resume.")
-        return min(known, key=lambda receipt: receipt.cwd != str(Path.cwd()))
+        return known[0]
     name = b.ID_PREFIX + (own.resume or "").removeprefix(b.ID_PREFIX)
     if len(named := [receipt for receipt in known if receipt.id.startswith(name)]) == 1:
         return named[0]

@@ -12,7 +12,7 @@ import click
 from pi_dogged import __version__
 from pi_dogged.cli.output import BadInput, warn
 from pi_dogged.domain.sanitize.plain import plain
-from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.errors import DoggedError, RefusedError
 from pi_dogged.infra.team.errors import NoTeamError
 
 # The commands by job, in the order of the help. Each has a module of its name, which defines `command`.
@@ -24,6 +24,7 @@ _GROUPS = {
         "worker",
     ),
     "See and steer": ("status", "serve", "say", "pause", "stop"),
+    "Decide": ("reply", "drop", "pr"),
     "Review": ("sessions", "diff", "report", "audit", "replay", "totals", "restore", "explain-error"),
     "Keep the journal": ("import", "verify", "prune", "sync"),
 }
@@ -66,7 +67,7 @@ class _Commands(click.Group):
             raise  # click ends quietly, as `| head` expects.
         except UnicodeEncodeError as error:
             raise BadInput(f"An argument or a file's name is not UTF-8: {error.object[:200]!a}") from error
-        except NoTeamError as error:
+        except (NoTeamError, RefusedError) as error:
             raise BadInput(str(error)) from error
         except (DoggedError, OSError) as error:
             raise click.ClickException(plain(str(error))) from error

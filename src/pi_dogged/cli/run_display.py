@@ -91,6 +91,9 @@ class PlainDisplay:
             if text := _line_for(record):
                 self._print(f"{local_time(record.time, '%H:%M:%S')}  {text}", _colour(record.event))
 
+    def tell(self, text: str) -> None:
+        self._print(f"{local_time(time.time(), '%H:%M:%S')}  {text}")
+
     def announce(self, state: State) -> None:
         for line in _announcement(state):
             self._print(line)

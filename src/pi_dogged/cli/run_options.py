@@ -31,6 +31,7 @@ _OPTIONS = (
     click.option(
         "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any setting, such as parallel=true."
     ),
+    click.option("--pr", is_flag=True, help="Push each pass, and open its pull request."),
     click.option("--junit", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write JUnit XML."),
 )
 
@@ -70,6 +71,7 @@ class RunFlags:
     stall: float | None
     tool_timeout: float | None
     assignments: tuple[str, ...]
+    pr: bool
     junit: Path | None
     pi_arguments: list[str]
 
@@ -103,6 +105,7 @@ class RunFlags:
             stall_s=self.stall or Plan().stall_s,
             pi_arguments=run_flags.pi_arguments_from(self.pi_arguments),
             cwd=str(Path.cwd()),
+            pr=self.pr,
         )
         os.environ.update(stored_plans.variables(plan))
         return plan

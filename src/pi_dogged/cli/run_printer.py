@@ -38,16 +38,18 @@ class Printer:
     def warn(self, text: str) -> None:
         self._queue.put(lambda: warn(text))
 
+    def tell(self, text: str) -> None:
+        self._queue.put(lambda: self._display.tell(text))
+
     def conclude(self, outcome: RunOutcome) -> None:
         self._queue.put(lambda: self._display.conclude(outcome))
 
-    def drain(self, stop: Stop) -> bool:
-        """Wait for the reader: without end, unless a signal came. Returns whether all was printed."""
+    def drain(self, stop: Stop) -> None:
+        """Wait for the reader: without end, unless a signal came."""
         self._queue.put(None)
         while self._thread.is_alive() and not stop.reason:
             self._thread.join(0.1)
         self._thread.join(_TIMEOUT_AFTER_SIGNAL_S)
-        return not self._thread.is_alive()
 
     def _print_all(self) -> None:
         while job := self._queue.get():

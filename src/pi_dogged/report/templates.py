@@ -9,7 +9,7 @@ from pi_dogged import __version__
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.text import checks, next_steps, status, units
-from pi_dogged.projections.batch_outcome import resume_command
+from pi_dogged.projections.batch_outcome import next_command
 from pi_dogged.report import axis, charts, grid_view
 
 _FILTERS = (
@@ -35,7 +35,7 @@ def environment(*more_packages: str) -> Environment:
         period=axis.period,
         wait_line=status.wait_line,
         answer_command=next_steps.answer_command,
-        batch_answer_command=resume_command,
+        batch_answer_command=next_command,
         LOOKS=grid_view.LOOKS,
         MARKERS=charts.MARKERS,
     )

@@ -11,13 +11,13 @@ from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text import git_words
 from pi_dogged.domain.text.units import listing
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.errors import DoggedError, FilesError, printable
+from pi_dogged.infra.errors import DoggedError, FilesError, RefusedError, printable
 from pi_dogged.infra.git.repositories import LocalRepository
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.worktrees import leftovers, worktrees
 from pi_dogged.runner import stored_plans
 from pi_dogged.runner.outcome import RunOutcome, outcome_of
-from pi_dogged.runner.run import RunRefusedError, run_plan
+from pi_dogged.runner.run import run_plan
 from pi_dogged.runner.signals import Stop
 from pi_dogged.runner.supervisor import Cancelled, Failed, Observer, Supervised
 from pi_dogged.runner.workplace import StoppedError, Workplace
@@ -33,7 +33,7 @@ def run_in_worktree(
             repository = LocalRepository(home, Path(source.checkout))
             worktrees.add(home, repository, before.session, slug, [source.commit], source.checkout, source.folder)
         if not (worktree := worktrees.load(home, before.session)):
-            raise RunRefusedError(
+            raise RefusedError(
                 f"The worktree of session {before.session} was dropped or pruned. "
                 "To go on from a branch that it left, check that out and start a new goal."
             )
@@ -64,7 +64,7 @@ def _go_on_from_branch(place: Workplace) -> None:
     if not (edited := leftovers.edited_files(worktree)):
         place.fill(own)
     elif own != worktree.commit:
-        raise RunRefusedError(
+        raise RefusedError(
             f"These files were edited in {worktree.path}, and would be lost: {printable(listing(edited, 5))}. "
             "Move them away, or delete that folder."
         )

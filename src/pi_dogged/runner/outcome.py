@@ -13,7 +13,7 @@ from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
 from pi_dogged.domain.supervision.plan import is_proven
 from pi_dogged.domain.text.checks import changed_files
 from pi_dogged.domain.text.evidence_line import evidence_line
-from pi_dogged.domain.text.next_steps import resume_arguments
+from pi_dogged.domain.text.next_steps import way_on_arguments
 from pi_dogged.domain.text.status import spend
 from pi_dogged.domain.text.units import count, duration, ending_of
 from pi_dogged.infra.config.home import Home
@@ -44,6 +44,8 @@ class RunOutcome:
     worktree: str | None = None
     branch: str | None = None
     files_problem: str = ""
+    merged_into: str | None = None
+    pull_request: str | None = None
 
     @property
     def failure(self) -> str | None:
@@ -81,7 +83,7 @@ class RunOutcome:
         session = shlex.quote(self.state.session)
         if not self.exit_code:
             return ["report", session, "-o", "report.html"]
-        return ["audit", session] if self.exit_code == EXIT_CODES["stuck"] else resume_arguments(self.state)
+        return way_on_arguments(self.state)
 
     @property
     def warning(self) -> str | None:
@@ -93,6 +95,10 @@ class RunOutcome:
     def evidence(self) -> str:
         return evidence_line(self.state) or ("exit codes alone" if self.state.status == "passed" else "")
 
+    @property
+    def _why_no_branch(self) -> str:
+        return "none, since nothing changed" if self.state.host.project and not self.exit_code else ""
+
     def rows(self) -> list[tuple[str, str]]:
         goal = self.state.branch.goal
         if not goal:
@@ -102,7 +108,8 @@ class RunOutcome:
         rows = [
             ("Outcome", self.headline),
             ("Evidence", self.evidence),
-            ("Branch", self.branch or ""),
+            ("Branch", ", merged into ".join(filter(None, [self.branch, self.merged_into])) or self._why_no_branch),
+            ("Pull request", self.pull_request or ""),
             ("Worktree", "" if self.branch else self.worktree or ""),
             ("Iterations", f"{goal.iteration} of {self.state.settings.max_iterations}"),
             ("Files changed", files),
@@ -126,6 +133,8 @@ class RunOutcome:
             "lines_removed": self.lines and self.lines[1],
             "last_words": self.last_words or None,
             "branch": self.branch,
+            "merged": bool(self.merged_into),
+            "pull_request": self.pull_request,
             "lost_s": self.seconds_lost,
             "interruptions": self.interruptions,
             "next": self.next_command,

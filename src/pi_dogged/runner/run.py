@@ -9,7 +9,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.domain.supervision.plan import Plan, is_proven
 from pi_dogged.infra import locks
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.errors import RefusedError
 from pi_dogged.infra.journal.liveness import pi_at_work
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.rpc import find_pi
@@ -22,17 +22,13 @@ from pi_dogged.runner.supervisor import Observer, Refused, Supervised, Superviso
 _ORPHAN_TIMEOUT_S = 10
 
 
-class RunRefusedError(DoggedError):
-    """The plan cannot be carried out as given, and no request was made."""
-
-
 def run_plan(home: Home, journal: Journal, plan: Plan, before: State, observer: Observer, stop: Stop) -> RunOutcome:
     """`before` is the session as it stands: a bare state with its id, for a new one."""
     nothing_to_do = plan.goal is None and is_proven(before)
     ended = Supervised(before) if nothing_to_do else _supervise(home, journal, plan, before, observer, stop)
     has_no_goal_to_show = plan.goal is not None or not ended.state.branch.goal
     if isinstance(ended.mishap, Refused) and (has_no_goal_to_show or not ended.state.branch.checks):
-        raise RunRefusedError(ended.mishap.reason)
+        raise RefusedError(ended.mishap.reason)
     if not ended.state.entered:  # Pi never got as far as the session.
         ended = Supervised(before, ended.mishap)
     return outcome_of(journal, home, ended, stored_plans.variables(plan))
@@ -41,7 +37,7 @@ def run_plan(home: Home, journal: Journal, plan: Plan, before: State, observer: 
 def _supervise(home: Home, journal: Journal, plan: Plan, before: State, observer: Observer, stop: Stop) -> Supervised:
     find_pi()
     if not Path(plan.cwd).is_dir():
-        raise RunRefusedError(f"The session's folder {plan.cwd} no longer exists.")
+        raise RefusedError(f"The session's folder {plan.cwd} no longer exists.")
     with _claimed(home, journal, before.session), ExitStack() as stack:
 
         def claim_again() -> None:
@@ -62,10 +58,10 @@ def _claimed(home: Home, journal: Journal, session: str) -> Iterator[None]:
         try:
             stack.enter_context(locks.locked(home.runner_lock(session), timeout_s=0.5))
         except locks.LockedError:
-            raise RunRefusedError(f"Another dogged run is already working on session {session}.") from None
+            raise RefusedError(f"Another dogged run is already working on session {session}.") from None
         deadline = time.monotonic() + _ORPHAN_TIMEOUT_S
         while pi := pi_at_work(journal, session):
             if not pi.supervised or time.monotonic() > deadline:
-                raise RunRefusedError(f"Pi (pid {pi.pid}) is at work in session {session}. Pause or quit it first.")
+                raise RefusedError(f"Pi (pid {pi.pid}) is at work in session {session}. Pause or quit it first.")
             time.sleep(0.1)  # Its runner was killed, so it is being ended.
         yield

@@ -1,5 +1,6 @@
+from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision import plan as supervision
-from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.domain.supervision.plan import Plan, replied
 from rig.sim import Sim
 
 
@@ -43,3 +44,22 @@ def test_a_pass_stands_only_for_a_bare_resume_with_every_check_proven():
     assert goal_to_start(Plan(), Plan("never begun", follows=sim.goal.id)) == "never begun"
     sim.type("/gauntlet add lint 1")
     assert (supervision.is_proven(sim.state), goal_to_start(Plan())) == (False, "the goal")
+
+
+def test_each_reply_gets_the_limits_that_the_user_set_and_a_pass_becomes_a_new_goal():
+    sim = Sim(max_iterations=2, max_cost_usd=0.25).start_goal()
+    sim.reply(after_a_tool=True)
+    sim.tree = "other"
+    sim.reply(after_a_tool=True)
+    first = replied(Plan(), Plan(), None, sim.state, sim.goal, "Go on")
+    assert (first.goal, first.say, first.settings) == (None, "Go on", {"maxIterations": "4", "maxCostUsd": "0.45"})
+    raised = replace(sim.state, settings=replace(sim.state.settings, max_iterations=4))
+    assert replied(first, Plan(), None, raised, sim.goal, "Again").settings == first.settings
+    assert (
+        replied(first, Plan(settings={"maxCostUsd": "1"}), None, raised, sim.goal, "x").settings["maxCostUsd"] == "1.2"
+    )
+
+    passed = Sim().start_goal(t=0)
+    passed.reply(after_a_tool=True)
+    change = replied(first, Plan(), None, passed.state, passed.goal, "Add a test")
+    assert (change.goal[:9], change.goal[-10:], change.settings) == ("the goal\n", "Add a test", first.allowance)

@@ -23,6 +23,7 @@ from pi_dogged.cli.run_options import PassingOn, RunFlags, run_options
 @click.option("--max-total-cost", type=click.FloatRange(0, 1e9, min_open=True), metavar="USD")
 @click.option("--max-total-time", callback=duration, metavar="TIME")
 @click.option("--resume", is_flag=False, flag_value=LATEST, metavar="[BATCH]", help="Carry on, with the same flags.")
+@click.option("--again", is_flag=True, help="Also run the goals that have passed from this commit before.")
 @click.option("--dry-run", is_flag=True, help="Show how the list is read, and start nothing.")
 @click.option("--team", is_flag=True, help="Hand the goals to the team's workers.")
 @click.option("--remote", metavar="URL", help="With --team: the git remote that the code travels through.")

@@ -10,9 +10,12 @@ from pi_dogged.cli.journal_access import find_batch, find_session, open_index, s
 from pi_dogged.cli.options import json_option, team_option
 from pi_dogged.cli.output import BadInput, emit, say
 from pi_dogged.domain.batch.state import Batch
+from pi_dogged.domain.commits.pull_request import inert
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import write_atomically
 from pi_dogged.infra.journal.index import Index
+from pi_dogged.morning.choosing import Chosen, choose
+from pi_dogged.morning.pull_requests import description
 from pi_dogged.projections.summary import SessionRow
 from pi_dogged.report.diff_view import goal_diffs
 from pi_dogged.report.page import render
@@ -20,21 +23,29 @@ from pi_dogged.report.page import render
 
 @click.command("report")
 @session_argument
-@click.option("-o", "--output", required=True, metavar="FILE", help="Where to write the page; - for stdout.")
+@click.option("-o", "--output", metavar="FILE", help="Where to write the page; - for stdout.")
+@click.option("--markdown", is_flag=True, help="The text of a goal's pull request, in place of the page.")
 @click.option("--no-diff", is_flag=True, help="Leave the code out.")
 @team_option
 @json_option
-def command(session: str | None, output: str, no_diff: bool, team: bool, as_json: bool) -> None:
+def command(session: str | None, output: str | None, markdown: bool, no_diff: bool, team: bool, as_json: bool) -> None:
     """Write a session's or a batch's report as one HTML page."""
+    if not (output := output or "-" * markdown):
+        raise click.UsageError("Missing option '-o' / '--output'.")
     if output == "-" and as_json:
         raise BadInput("With -o - the page goes to stdout, which leaves no room for --json. Name a file.")
     with open_index(team) as index:
-        row = None if (batch := find_batch(index.journal, session)) else find_session(index, session)
+        batch = find_batch(index.journal, session)
+        goal = choose(Home.find(), index.journal, session) if markdown and session and not batch else None
+        row = None if batch or goal else find_session(index, session)
         if row and session is None:  # The latest work may have been a batch.
             batch = find_batch(index.journal, row.summary.batch)
         if output != "-":
             _spare(Path(output), [index.journal.path, Home.find().journal], row.summary.file if row else None)
-        about, page = _of_batch(index, batch, no_diff) if batch else _of_session(index, row, no_diff)
+        if markdown:
+            about, page = _as_markdown(index, batch, goal or row)
+        else:
+            about, page = _of_batch(index, batch, no_diff) if batch else _of_session(index, row, no_diff)
     if output == "-":
         sys.stdout.buffer.write(page.encode())
         return
@@ -43,6 +54,16 @@ def command(session: str | None, output: str, no_diff: bool, team: bool, as_json
         emit(about | {"file": str(Path(output).absolute())})
     else:
         say(f"Wrote the report on {about.get('batch') or 'session ' + about['session']} to {output}")
+
+
+def _as_markdown(index: Index, batch: Batch | None, goal: Chosen | SessionRow | None) -> tuple[dict[str, str], str]:
+    home, journal = Home.find(), index.journal
+    if batch:
+        goals = [choose(home, journal, each.session) for each in batch.goals if each.work]
+        return {"batch": batch.id}, "\n".join(f"# {inert(each.title)}\n\n{description(each)}\n" for each in goals)
+    assert goal
+    goal = goal if isinstance(goal, Chosen) else choose(home, journal, goal.summary.session)
+    return {"session": goal.session}, description(goal) + "\n"
 
 
 def _of_session(index: Index, row: SessionRow | None, no_diff: bool) -> tuple[dict[str, str], str]:

@@ -1,0 +1,1 @@
+"""Where pull requests go: the git remote, and GitHub through the user's own `gh`."""

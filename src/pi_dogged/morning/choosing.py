@@ -1,0 +1,139 @@
+"""From what the user calls a goal to its session, its branch and its batch."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pi_dogged.domain.batch.morning import places_named
+from pi_dogged.domain.batch.state import Batch, BatchGoal
+from pi_dogged.domain.events.base import Fact
+from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text import git_words
+from pi_dogged.domain.text.units import listing
+from pi_dogged.infra.batches import finding
+from pi_dogged.infra.batches.log import BatchLog
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.errors import DoggedError, RefusedError
+from pi_dogged.infra.git.repositories import LocalRepository, repository_of
+from pi_dogged.infra.journal.index import Index
+from pi_dogged.infra.journal.lookups import latest
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.journal.writer import record_offline
+from pi_dogged.infra.worktrees import worktrees
+from pi_dogged.infra.worktrees.worktrees import Worktree
+
+
+@dataclass
+class Chosen:
+    home: Home
+    journal: Journal
+    session: str
+    log: BatchLog | None = None
+    place: int = 0
+
+    @property
+    def batch(self) -> Batch | None:
+        return self.log.batch if self.log else None
+
+    @property
+    def in_batch(self) -> BatchGoal | None:
+        return self.batch.goals[self.place] if self.batch else None
+
+    @property
+    def is_on_team(self) -> bool:
+        return bool(self.batch and self.batch.source.remote)
+
+    @property
+    def state(self) -> State | None:
+        """None if it never began, or did so on another machine."""
+        found = self.session and latest(self.journal, self.session)
+        return found[1] if found else None
+
+    @property
+    def worktree(self) -> Worktree | None:
+        return worktrees.load(self.home, self.session) if self.session else None
+
+    @property
+    def branch(self) -> str | None:
+        return self.in_batch.branch if self.in_batch else self.worktree.branch if self.worktree else None
+
+    @cached_property
+    def title(self) -> str:
+        if self.in_batch:
+            return self.in_batch.planned.title
+        return git_words.title_of(goal.text) if self.state and (goal := self.state.branch.goal) else self.session
+
+    @cached_property
+    def repository(self) -> LocalRepository:
+        if self.batch:
+            (found := repository_of(self.home, self.batch.source)).fetch()
+            return found
+        if not self.worktree:
+            raise RefusedError(f'"{self.title}" has no branch: it worked in your own folder, or was dropped.')
+        return LocalRepository(self.home, Path(self.worktree.repository))
+
+    def sibling(self, place: int) -> "Chosen":
+        assert self.batch
+        return Chosen(self.home, self.journal, self.batch.goals[place].session, self.log, place)
+
+    def passed_in_batch(self) -> list["Chosen"]:
+        """Those that have a branch, as things stand now."""
+        goals = self.log.refresh().goals if self.log else ()
+        return [self.sibling(place) for place, goal in enumerate(goals) if goal.status == "passed" and goal.branch]
+
+    def record(self, fact: Fact) -> None:
+        """In its session, if this machine has that."""
+        if self.session and (found := latest(self.journal, self.session)):
+            record_offline(self.journal, *found, fact)
+
+    def refuse_if_checked_out(self, *branches: str | None) -> None:
+        for branch in filter(None, branches):
+            if where := self.repository.checkout_of(branch):
+                raise RefusedError(f"The branch {branch} is checked out in {where}. Switch to another first.")
+
+
+def choose(home: Home, journal: Journal, name: str) -> Chosen:
+    """`name` is a session, a goal's branch, or its number or title in the latest batch."""
+    last = next(logs := _logs(home, journal), None)
+    if last and (found := _in_batch(home, journal, last, name, is_latest=True)):
+        return found
+    session = _session_named(home, journal, name)
+    for log in logs:
+        if found := _in_batch(home, journal, log, session or name, is_latest=False):
+            return found
+    if session:
+        return Chosen(home, journal, session)
+    where = f", and no goal of {last.id}" if last else ""
+    raise RefusedError(f'"{name}" is no session and no goal\'s branch{where}. `dogged sessions` lists the goals.')
+
+
+def latest_batch(home: Home, journal: Journal) -> list[Chosen]:
+    if not (log := next(_logs(home, journal), None)):
+        raise RefusedError("There is no batch yet. Name a goal by its session or its branch.")
+    return [Chosen(home, journal, goal.session, log, place) for place, goal in enumerate(log.batch.goals)]
+
+
+def _logs(home: Home, journal: Journal) -> Iterator[BatchLog]:
+    """The latest must be read, or a number would mean a goal of the one before."""
+    for number, receipt in enumerate(finding.nearest_first(home, journal)):
+        with suppress(*([DoggedError] if number else [])):
+            yield finding.log_of(home, journal, receipt)
+
+
+def _in_batch(home: Home, journal: Journal, log: BatchLog, name: str, *, is_latest: bool) -> Chosen | None:
+    if len(places := places_named(log.batch, name, is_latest=is_latest)) > 1:
+        raise RefusedError(f'"{name}" names the goals {listing([str(place + 1) for place in places])} of {log.id}.')
+    return Chosen(home, journal, log.batch.goals[places[0]].session, log, places[0]) if places else None
+
+
+def _session_named(home: Home, journal: Journal, name: str) -> str | None:
+    here = Path.cwd().resolve()
+    if owners := [each for each in worktrees.all_worktrees(home) if each.branch == name]:
+        return max(owners, key=lambda each: (here.is_relative_to(each.repository), each.committed_at)).session
+    with Index(journal) as index:
+        rows = [row] if (row := index.session(name)) else index.starting_with(name) if len(name) > 3 else []
+    if len(rows) > 1:
+        raise RefusedError(f'"{name}" starts several sessions: {listing([row.summary.session for row in rows])}')
+    return rows[0].summary.session if rows else None

@@ -1,0 +1,91 @@
+"""`dogged reply`, `dogged drop`, and a list that is run again."""
+
+import shlex
+
+from rig.batches import branches_of, files_on, last_json, obedient
+
+PLAN = """\
+## Add a
+do: echo a > a
+## Add b
+check: b=test -e b
+## Add c
+do: cat b > c
+after: Add b
+"""
+
+
+def replying(request):
+    """As `obedient`, but a reply's `do:` comes first."""
+    if "do: " in (said := request.user_texts[-1]) and "Goal: " not in said:
+        request.body["messages"].insert(-1, {"role": "user", "content": f"Goal: \n{said[said.index('do: ') :]}"})
+    return obedient(request)
+
+
+def commit_on(world, branch, name):
+    world.git("switch", "-q", branch)
+    world.write(name, "")
+    world.commit_all()
+    world.git("switch", "-q", "master")
+
+
+def test_a_morning_of_answers_changes_and_second_thoughts(make_world):
+    world = make_world(replying)
+    world.commit_all()
+    plan = world.write("../plan.md", PLAN)
+    night = ["batch", plan, "--check", "t=true", "--into", "night", "--max-iterations", "1", "--jobs", "2"]
+    first = world.dogged(*night, timeout=120)
+    hint = next(line for line in first.stdout.splitlines() if line.startswith("To go on with goals 2, 3: "))
+    answered = world.dogged(*shlex.split(hint.partition(": ")[2])[1:3], "do: echo b > b", "--json", timeout=120)
+    assert (answered.returncode, last_json(answered)["merged"], last_json(answered)["max_iterations"]) == (0, True, 2)
+    assert (files_on(world, "night"), files_on(world, "dogged/add-c")) == (["a", "b", "c"], ["b", "c"])
+
+    commit_on(world, "night", "mine")
+    commit_on(world, "dogged/add-a", "also-mine")
+    world.git("switch", "-q", "dogged/add-a")
+    assert world.dogged("reply", "1", "More").returncode == world.dogged("drop", "1").returncode == 2
+    world.git("switch", "-q", "master")
+    changed = world.dogged("reply", "add a", "Add its test\ndo: touch a-test", timeout=120)
+    assert (changed.returncode, "dogged/add-a, merged into night" in changed.stdout) == (0, True), changed.stderr
+    assert files_on(world, "dogged/add-a") == ["a", "a-test", "also-mine"]
+    assert all(text in world.reviews[-1].user_texts[0] for text in ("do: echo a > a", "Add its test"))
+    assert not list(world.home.worktrees.glob("*/"))
+
+    asked = world.dogged("drop", "dogged/add-b")
+    assert (asked.returncode, '"Add c"' in asked.stderr) == (2, True)
+    (dropped,) = world.dogged_json("drop", "2", "--yes")
+    assert files_on(world, "night") == ["a", "a-test", "also-mine", "mine"]
+    assert branches_of(world) == ["dogged/add-a", "master", "night"]
+    world.git(*shlex.split(dropped["ways_back"][-1])[1:])
+    assert files_on(world, "dogged/add-c") == ["b", "c"]
+
+    plan.write_text("## Add a\ndo: echo a > a\n## Add d\ndo: cat a-test > d\nafter: Add a\n")
+    paid = len(world.requests)
+    again = world.dogged(*night, "--json", timeout=120)
+    assert [(goal["status"], goal["branch"]) for goal in last_json(again)["goals"]] == [
+        ("passed", "dogged/add-a"),
+        ("passed", "dogged/add-d"),
+    ]
+    assert (len(world.requests) - paid, "night already holds earlier work" in again.stderr) == (2, True)
+    assert files_on(world, "night") == ["a", "a-test", "also-mine", "d", "mine"]
+    assert world.dogged("verify").returncode == 0
+
+
+def test_a_goal_that_the_rest_need_is_not_dropped_and_unfinished_work_is_saved(make_world):
+    world = make_world(obedient)
+    world.commit_all()
+    plan = world.write(
+        "../plan.md", "- Add a\n  do: touch a\n- Add b\n  do: touch b\n  check: b=test -e a -o ! -e .gone\n"
+    )
+    plan.write_text(plan.read_text() + "- Never\n  do: echo half > half\n  check: n=false\n")
+    world.dogged("batch", plan, "--check", "t=true", "--into", "night", "--max-iterations", "1", timeout=120)
+    commit_on(world, "night", ".gone")
+    tip = world.git("rev-parse", "night")
+    refused = world.dogged("drop", "1")
+    assert (refused.returncode, "✗ b" in refused.stderr, world.git("rev-parse", "night")) == (3, True, tip)
+    assert "dogged/add-a" in branches_of(world)
+
+    (dropped,) = world.dogged_json("drop", "Never")
+    world.git(*shlex.split(dropped["ways_back"][0])[1:])
+    assert ((world.project / "half").read_text(), list(world.home.worktrees.glob("*/"))) == ("half\n", [])
+    assert "was dropped" in world.dogged("reply", "3", "Go on").stderr
