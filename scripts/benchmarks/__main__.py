@@ -40,6 +40,7 @@ BENCHMARKS = {
     "schedules": schedules.schedules,
     "batch": batches.jobs,
     "batch-scale": batches.scale,
+    "batch-disk": batches.disk,
     "batch-chaos": batches.chaos,
     "workers": workers.throughput,
     "workers-chaos": workers.chaos,

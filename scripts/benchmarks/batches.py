@@ -63,6 +63,26 @@ def scale(root: Path) -> Iterator[Figure]:
     yield Figure("The coordinator's memory, at 200 goals", f"{peak:.0f} MB (bar 150)", peak < 150)
 
 
+def disk(root: Path) -> Iterator[Figure]:
+    """Measured when a goal has done its work, so its own folder counts."""
+    sizes, dice = list[int](), random.Random(1)
+
+    def model(request: Request) -> Step:
+        if request.body["messages"][-1]["role"] == "tool":
+            sizes.append(int(world.run("du", "-sk", world.home.root).stdout.split()[0]))
+        return obedient(request)
+
+    with World(root, [model]) as world:
+        for number in range(500):
+            world.write(f"src/{number % 20}/{number}.txt", dice.randbytes(5000).hex())
+        world.commit_all()
+        done = world.dogged("batch", world.write("../plan.md", file_goals(100)), "--check", "t=true", timeout=3600)
+        assert done.returncode == 0, done.stderr
+    tenth, last = sizes[9] / 1024, sizes[99] / 1024
+    told = f"{last / tenth:.2f}× (bar 2×): {last:.1f} MB against {tenth:.1f} MB"
+    yield Figure("dogged's folder at the 100th goal, against the 10th", told, last <= 2 * tenth)
+
+
 def chaos(root: Path) -> Iterator[Figure]:
     dice, dealt, rounds = random.Random(int(os.environ.get("SEED", "100"))), Counter[str](), 0
     while dealt.total() < KILLS:
@@ -102,7 +122,7 @@ def require_each_once(world: World, goals: int, *git_options: object) -> None:
     branches = world.git(*git_options, "branch", "--format=%(refname:short)").split()
     assert branches == [*(f"dogged/write-{name}" for name in names), "master", "night"], branches
     merged = sorted(world.git(*git_options, "log", "--format=%s", "master..night").splitlines())
-    assert merged == [f"Write {name}" for name in names], merged
+    assert merged == [f"write {name}" for name in names], merged
     assert files_on(world, "night", *git_options) == names
 
 
