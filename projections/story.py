@@ -126,7 +126,7 @@ def _gauntlet(event: Event) -> str | None:
     match event:
         case d.SeedLoaded():
             checks = [f"{check.name}: {check.shown_command}" for check in event.checks]
-            return f"Seeded by the project: {listing([*checks, *(f'protect {glob}' for glob in event.protect)])}"
+            return f"From the project's settings: {listing([*checks, *(f'protect {glob}' for glob in event.protect)])}"
         case d.CheckAdded(check=check):
             return (
                 f"The {event.by} {'replaced' if event.replaced else 'added'} check {check.name}: {check.shown_command}"

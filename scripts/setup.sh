@@ -3,7 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/pi-dogged
-pi_version=${PI_VERSION:-1.10.0}
+pi_version=${PI_VERSION:-1.11.0}
 cd "$root"
 mkdir -p "$cache"
 

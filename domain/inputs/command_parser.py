@@ -34,7 +34,7 @@ COMMAND_WORDS = frozenset({
     "add", "rm", "list", "run", "log", "protect", "unprotect",
     "init",
     "install", "uninstall", "doctor", "demo", "sessions", "audit", "replay", "report", "totals", "explain-error",
-    "import", "verify", "prune", "sync", "say", "batch", "worker", "serve",
+    "import", "verify", "prune", "sync", "say", "batch", "worker", "serve", "reply", "drop", "pr", "judge",
 })
 # fmt: on
 _TOOL_VERBS: dict[str, tuple[Verb, str]] = {

@@ -97,7 +97,7 @@ def _gauntlet(state: State, command: f.CommandReceived) -> list[Decision]:
         case "gauntlet add" if check and check.command == text:
             return []
         case "gauntlet add" if not check and len(branch.checks) >= MAX_CHECKS:
-            return _refuse(f"A gauntlet holds at most {MAX_CHECKS} checks.")
+            return _refuse(f"A goal can have at most {MAX_CHECKS} checks.")
         case "gauntlet add":
             return [d.CheckAdded(Check(name, text), command.by, replaced=bool(check))]
         case "gauntlet rm" | "gauntlet log" if not check:

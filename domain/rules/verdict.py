@@ -39,7 +39,8 @@ def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> De
     if problems:
         return d.GoalEnded("blocked", problems[0])
     if not verdict.failing and not verdict.tampered and not verdict.rejected:
-        reason = f"{count(len(verdict.passing), 'check')} passed after {count(goal.iteration, 'iteration')}"
+        when = f"after {count(goal.iteration, 'iteration')}" if goal.iteration else "at the first try"
+        reason = f"{count(len(verdict.passing), 'check')} passed {when}"
         if run.assessment and run.assessment.unchanged:
             reason += "; nothing changed"
         if goal.flaky:

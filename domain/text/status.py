@@ -128,7 +128,7 @@ def widget(state: State, now: float) -> list[str] | None:
     if not goal and not state.active_gauntlet:
         just_passed = state.status == "passed" and state.loop_ran and state.floor != "user"
         return [f"✓ Goal passed: {line}"] if just_passed and (line := evidence_line(state)) else None
-    heading = "Running the gauntlet"
+    heading = "Running the checks"
     if goal:
         heading = f"Goal: {shorten(goal.text, 60)} · iteration {goal.iteration}/{state.settings.max_iterations}"
     checks = [check_progress(state, check.name, now) for check in state.branch.checks]

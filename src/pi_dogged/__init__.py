@@ -4,5 +4,5 @@ The public surface is the `dogged` command and its JSON. `__version__` is the on
 name; every submodule is private.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["__version__"]

@@ -167,7 +167,7 @@ def test_the_closing_table_shows_a_question_and_how_to_answer_it(make_world):
     world, plan = start(make_world, "- Ask first\n")
     world.model.script = [call("gauntlet", action="ask", question="Which comma?"), say()]
     told = world.dogged("batch", plan, "--check", "t=true", "--attempts", "2").stdout
-    assert re.search(r"Goal 1 asks: Which comma\?\n  dogged run --resume \S+ --say", told), told
+    assert re.search(r"Goal 1 asks: Which comma\?\n  dogged reply \S+ .YOUR ANSWER", told), told
     again = world.dogged("batch", "--resume", "--json")
     (goal,) = (batch := last_json(again))["goals"]
     assert (again.returncode, "nothing to resume" in again.stderr, goal["question"]) == (6, True, "Which comma?")

@@ -143,7 +143,7 @@ def test_stop_during_a_check_acts_at_once(make_world):
 def test_a_typed_message_goes_before_the_verdict(make_world):
     world, pi = checking_pi(make_world, say(), FIX, say(), command=f"test -f fixed || ({SPAWNS})")
     pi.send("prompt", message="try this", streamingBehavior="steer")
-    pi.await_notice("Goal passed: 1 check passed after 0 iterations")
+    pi.await_notice("Goal passed: 1 check passed at the first try")
     assert world.requests[1].user_texts[1:] == ["try this"]
 
 

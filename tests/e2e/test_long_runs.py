@@ -41,7 +41,7 @@ def test_a_background_job_is_waited_for_without_an_iteration(make_world):
     world.await_event("background.wait_started")
     (world.root / "go").touch()
     out, _ = run.communicate(timeout=60)
-    assert (run.returncode, "after 0 iterations" in out, len(world.requests)) == (0, True, 2), out
+    assert (run.returncode, "at the first try" in out, len(world.requests)) == (0, True, 2), out
 
 
 def test_a_suspend_is_noticed_and_the_work_goes_on(make_world):

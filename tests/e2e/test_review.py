@@ -124,7 +124,7 @@ def test_a_question_is_shown_everywhere_until_it_is_answered(green):
     commands = [world.dogged(*each).stdout for each in (["replay"], ["sessions"], ["status", state["session"]])]
     for shown in (done.stdout, *commands, *files):
         assert question in shown
-        assert f"dogged run --resume {state['session']} --say" in shown
+        assert f"dogged reply {state['session']} " in shown
 
     outcome = last_json(world.dogged("run", "--resume", "--say", "Floats too.", "--json"))
     assert [outcome[key] for key in ("status", "question", "last_words")] == ["passed", None, "Written."]

@@ -294,7 +294,7 @@ def test_stalls_that_never_reach_the_checks_end_the_run(make_world):
         "from pi_dogged.domain.supervision import setbacks; setbacks.INTERRUPTIONS_WITHOUT_VERDICT = 3;"
         "import pi_dogged.cli.__main__"
     )
-    done = world.run(sys.executable, "-c", impatient, *RUN, "--stall", "1s")
+    done = world.run(sys.executable, "-c", impatient, *RUN, "--stall", "3s")
     assert (done.returncode, world.replay()["status"]) == (1, "paused")
     assert "interrupted 3 times without reaching the checks" in done.stderr
 

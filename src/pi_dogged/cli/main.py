@@ -17,16 +17,11 @@ from pi_dogged.infra.team.errors import NoTeamError
 
 # The commands by job, in the order of the help. Each has a module of its name, which defines `command`.
 _GROUPS = {
-    "Set up": ("install", "uninstall", "doctor", "demo", "init"),
-    "Work": (
-        "run",
-        "batch",
-        "worker",
-    ),
-    "See and steer": ("status", "serve", "say", "pause", "stop"),
-    "Decide": ("reply", "drop", "pr"),
-    "Review": ("sessions", "diff", "report", "audit", "replay", "totals", "restore", "explain-error"),
-    "Keep the journal": ("import", "verify", "prune", "sync"),
+    "Work": ("init", "run", "batch"),
+    "In the morning": ("serve", "reply", "drop", "pr"),
+    "See and steer": ("status", "diff", "say", "pause", "stop", "restore"),
+    "Read the journal": ("sessions", "report", "audit", "replay", "totals", "explain-error"),
+    "Set up and keep": ("install", "uninstall", "doctor", "demo", "worker", "sync", "import", "verify", "prune"),
 }
 _COMMANDS = {name: name.replace("-", "_") for names in _GROUPS.values() for name in names} | {
     "import": "import_sessions"

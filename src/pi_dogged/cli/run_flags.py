@@ -35,7 +35,7 @@ def valid(verb: Verb, source: str, name: str = "", text: str = "") -> str:
 def checks_from(flags: Sequence[str]) -> dict[str, str]:
     checks: dict[str, str] = {}
     if len(flags) > MAX_CHECKS:
-        raise BadInput(f"--check: a gauntlet holds at most {MAX_CHECKS} checks")
+        raise BadInput(f"--check: a goal can have at most {MAX_CHECKS} checks")
     for flag in flags:
         try:
             name, command = command_parser.named_check(utf8(flag, "--check"), "--check")

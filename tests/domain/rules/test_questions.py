@@ -21,7 +21,7 @@ def asked(question=QUESTION, **options):
 
 
 @pytest.mark.parametrize(
-    ("can_ask", "command"), [(True, "/goal resume YOUR ANSWER"), (False, 'dogged run --resume s --say "YOUR ANSWER"')]
+    ("can_ask", "command"), [(True, "/goal resume YOUR ANSWER"), (False, 'dogged reply s "YOUR ANSWER"')]
 )
 def test_a_question_blocks_the_goal_and_is_shown_whole_with_its_command(can_ask, command):
     sim = asked(can_ask=can_ask)
