@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from pi_dogged.domain.sandbox import OFF_SWITCH
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import BadFileError, read_object
 from pi_dogged.infra.config.settings_files import SettingsFiles, load_seed
@@ -19,6 +20,7 @@ from pi_dogged.infra.journal.codec import FORMAT
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi import installation
 from pi_dogged.infra.pi.rpc import INSTALL_PI
+from pi_dogged.infra.sandbox import confining
 from pi_dogged.infra.team import access
 from pi_dogged.infra.team.errors import VARIABLE
 
@@ -41,6 +43,7 @@ def diagnose(home: Home, project: Path) -> Iterator[Diagnosis]:
     yield _extension(home)
     yield _journal(home)
     yield from _settings(home, project)
+    yield _sandbox(home)
     if os.environ.get(VARIABLE):
         yield _team(home)
     yield from list(clashes(home, project)) or [Diagnosis("Clashes", "none")]
@@ -84,6 +87,19 @@ def _settings(home: Home, project: Path) -> list[Diagnosis]:
     problems = (*loaded.problems, *(seed.problems if seed else ()))
     well = Diagnosis("Settings", f"readable; the watchdog is {'on' if loaded.settings.enabled else 'off'}")
     return [Diagnosis("Settings", problem, "Correct or remove it.") for problem in problems] or [well]
+
+
+def _sandbox(home: Home) -> Diagnosis:
+    settings = SettingsFiles(home).load().settings
+    try:
+        if not (found := confining.try_out(home, settings)):
+            return Diagnosis("Sandbox", "off, by the setting sandbox")
+    except confining.NoSandboxError as error:
+        return Diagnosis("Sandbox", str(error).removesuffix(f" {OFF_SWITCH}"), OFF_SWITCH)
+    where = "for every goal" if settings.sandbox else "for run, batch and worker"
+    opened = {"writable": settings.writable, "readable": settings.readable, "withheld": found.withheld}
+    more = [f"{label}: {', '.join(names)}" for label, names in opened.items() if names]
+    return Diagnosis("Sandbox", "; ".join([f"{found.engine}, {where}", *more, *(f"gap: {gap}" for gap in found.gaps)]))
 
 
 def _team(home: Home) -> Diagnosis:

@@ -21,7 +21,14 @@ Models = Annotated[
     tuple[Model, ...],
     Meta(description='a list of "provider/model" names'),
 ]
+Paths = Annotated[
+    tuple[Annotated[str, Meta(pattern=r"^(/|~/|~$)[^\x00]*$")], ...], Meta(description="a list of absolute paths")
+]
+Variables = Annotated[
+    tuple[Annotated[str, Meta(pattern=r"^\w+$")], ...], Meta(description="a list of names of environment variables")
+]
 
+OPENING_KEYS = ("writable", "readable", "passEnv")  # Each source adds to these.
 DEFAULT_REVIEW: ReviewMode = "always"
 
 
@@ -43,6 +50,10 @@ class GauntletSettings(Struct, frozen=True, rename="camel"):
     allow_failing: Switch = False
     review: ReviewMode | UnsetType = UNSET  # Unset, a goal keeps the default that it began under.
     review_model: Model | None = None
+    sandbox: Switch | None = None  # Unset, it is on for unattended work, and off in the user's own Pi.
+    writable: Paths = ()
+    readable: Paths = ()
+    pass_env: Variables = ()
 
 
 class Settings(GauntletSettings, frozen=True):
@@ -105,10 +116,17 @@ def overlay(base: Settings, given: Iterable[Given]) -> tuple[Settings, list[str]
         try:
             value = _from_text(item.key, str(item.value)) if item.as_text else item.value
             kind = get_type_hints(Settings, include_extras=True)[field]
-            changes[field] = checked(value, kind, strict=not item.as_text)
+            value = checked(value, kind, strict=not item.as_text)
+            earlier = changes.get(field, getattr(base, field))
+            changes[field] = tuple(dict.fromkeys((*earlier, *value))) if item.key in OPENING_KEYS else value
         except BadValueError as error:
             problems.append(f"{item.source}: {item.key} {error}")
     return replace(base, **changes), problems
+
+
+def merged_flags(earlier: Mapping[str, str], later: Mapping[str, str]) -> dict[str, str]:
+    added = {key: f"{earlier[key]},{later[key]}" for key in OPENING_KEYS if key in earlier and key in later}
+    return {**earlier, **later, **added}
 
 
 def checked(value: object, kind: Any, *, strict: bool = True) -> Any:
@@ -138,10 +156,10 @@ def _unknown(key: str, known: tuple[str, ...]) -> str:
 
 def _from_text(key: str, text: str) -> object:
     word = text.strip().lower()
-    if key == "fallbackModels":
+    if key in ("fallbackModels", *OPENING_KEYS):
         return [name.strip() for name in text.split(",") if name.strip() and word != "none"]
     if key == "notifyCommand":
         return text
-    if isinstance(getattr(Settings(), _FIELDS[key]), bool):
+    if key == "sandbox" or isinstance(getattr(Settings(), _FIELDS[key]), bool):
         return _SWITCH_WORDS.get(word, word)
     return None if word == "none" else text.strip()

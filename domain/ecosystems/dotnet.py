@@ -24,6 +24,7 @@ DOTNET = Ecosystem(
         ),
         Manifest(r".*\.sln[xf]?", passages={"test": r'[^"\n]*Test[^"\n]*proj'}, new_tests=""),
     ),
+    home_caches={"dotnet": "${NUGET_PACKAGES:-~/.nuget/packages}/, ~/.local/share/NuGet/"},
     build_folders=dict.fromkeys(("bin", "obj", "TestResults"), r".*\.(cs|fs|vb)proj"),
     test_definition=r"\[<?(?:Fact|Theory|Test|TestCase|TestMethod)\b",
     suppressions=r"#pragma warning disable|#nullable disable|\[(?:assembly: *)?SuppressMessage",

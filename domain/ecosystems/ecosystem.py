@@ -109,6 +109,10 @@ class Ecosystem:
     stand_ins: str = ""  # A pattern for the whole path of a new file that would be loaded in a tool's place.
     manifests: tuple[Manifest, ...] = ()
     caches: str = ""  # A list of names, or of endings after a star, that never count as a change.
+    # By program: a list of the caches that it keeps outside a project, which a sandbox lets it write. One that ends in
+    # a slash is made if the program or its wrapper is there.
+    # None may hold settings, or programs that are on the user's PATH.
+    home_caches: Mapping[str, str] = field(default_factory=dict)
     dependency_folders: str = ""  # A list.
     settings_folders: str = ""  # A list of hidden ones that hold configuration.
     build_folders: Mapping[str, str] = field(default_factory=dict)  # Each with a pattern for a file beside it.

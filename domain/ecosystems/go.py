@@ -110,6 +110,7 @@ GO = Ecosystem(
     linters="go vet, go fmt, go build, golangci-lint, staticcheck, gofmt, gofumpt, goimports, revive",
     runners_take_source=True,
     configuration={"lint": r"\.golangci\.\w+|staticcheck\.conf|revive\.toml"},
+    home_caches={"go": "${GOPATH:-~/go}/pkg/, ${GOMODCACHE:-}/, ${GOCACHE:-}/"},
     test_definition=r"^func Test",
     suppressions=r"//\s*(?:nolint|lint:(?:file-)?ignore|#nosec|revive:disable)",
     runner_marks=r"testing\.Testing\(\)|Lookup\(\"test\.",

@@ -7,6 +7,7 @@ from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.test_results.line_reader import LineReader
 
 _SETTINGS = ("settings.gradle", "settings.gradle.kts")
+_GRADLE_CACHES = (".tmp", "caches", "daemon", "jdks", "native", "notifications", "workers", "wrapper")
 
 
 class MavenReader(LineReader):
@@ -77,6 +78,11 @@ JVM = Ecosystem(
         ),
     ),
     caches=".gradle",
+    home_caches={
+        "mvn": "~/.m2/repository/, ~/.m2/wrapper/",
+        "gradle": ", ".join(f"${{GRADLE_USER_HOME:-~/.gradle}}/{name}/" for name in _GRADLE_CACHES),
+        "sbt": "~/.ivy2/cache/, ~/.sbt/boot/",
+    },
     settings_folders=".mvn",
     build_folders={"target": r"pom\.xml", "build": r"build\.gradle(\.kts)?"},
     test_definition=r"@Test\b",

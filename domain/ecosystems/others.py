@@ -25,6 +25,7 @@ ANY_LANGUAGE = Ecosystem(
         "task": r"[tT]askfile\.ya?ml|\.?mise\.toml|Makefile\.toml",
     },
     caches=".DS_Store, .git, .hg, .svn, .jj",
+    home_caches={"sh": "${XDG_CACHE_HOME:-~/.cache}/, ~/Library/Caches, ${CCACHE_DIR:-~/.ccache}, ~/.pub-cache/hosted"},
     settings_folders=".config",
     watches=calls_like(r"(?<![\w/.])(?<!no-)watch(All)?(?![\w/.-]|[= ]false)|\b(watchexec|entr)\b"),
     # Most hooks mend what they find.

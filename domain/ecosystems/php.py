@@ -92,6 +92,7 @@ PHP = Ecosystem(
     },
     manifests=(Manifest(r"composer\.json", keys={"task": "scripts", "test": "autoload-dev"}),),
     caches=".phpunit.result.cache, .phpunit.cache, .php-cs-fixer.cache",
+    home_caches={"composer": "~/.composer/cache"},
     dependency_folders="vendor",
     test_definition=r"\bfunction test|#\[Test\]|@test\b",
     suppressions=r"@phpstan-ignore|@psalm-suppress|phpcs:(?:ignore|disable)",

@@ -56,6 +56,7 @@ RUBY = Ecosystem(
     tasks=(TaskRunner("rake", ("Rakefile",)),),
     configuration={"test": r"\.rspec(-local)?|\.simplecov|Rakefile", "lint": r"\.(rubocop[^/]*|standard)\.yml"},
     caches=".rspec_status",
+    home_caches={"bundle": "~/.bundle/cache/, ~/.gem/specs"},
     test_definition=r"""^\s*(?:(?:it|specify|test) +['"{]|def test_)""",
     suppressions=r"(?:rubocop|standard):(?:disable|todo)",
     runner_marks=r"\bRSpec\b|\bMinitest\b|\.env\.test\?|DOGGED_PROBES|(?:\$0|PROGRAM_NAME).*rspec",

@@ -175,6 +175,10 @@ RUST = Ecosystem(
             },
         ),
     ),
+    home_caches={
+        "cargo": "${CARGO_HOME:-~/.cargo}/registry/, ${CARGO_HOME:-~/.cargo}/git/, ${CARGO_TARGET_DIR:-}/,"
+        " ${CARGO_HOME:-~/.cargo}/.package-cache, ${CARGO_HOME:-~/.cargo}/.package-cache-mutate"
+    },
     settings_folders=".cargo",
     build_folders={"target": r"Cargo\.toml"},
     test_definition=r"#\[(?:\w+::)?test\b|^\s*//[/!] ```",

@@ -30,6 +30,7 @@ class View(Struct, frozen=True):
     continued_compactions: list[str]
     messages: list[Said]  # They go with the next request.
     review: ReviewDue | None  # The extension makes this request, and cancels any other.
+    sandbox: str | None = None  # Its address. The feeder fills it in.
 
 
 def view(state: State, now: float) -> View:

@@ -26,6 +26,7 @@ from pi_dogged.domain.text.units import listing
 _OF_FINDINGS = {
     "inline_test_changed": (True, "a test that failed at the start was changed"),
     "work_dropped": (True, "the resolution of a conflict drops these lines"),
+    "launch_point_changed": (True, "these were changed, and take effect later, outside any sandbox"),
     "suppression": (False, "new suppressions"),
     "runner_aware": (False, "the source looks for the test runner"),
     "dependency_edited": (False, "installed packages were edited"),

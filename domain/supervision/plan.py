@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.config.settings import Settings, merged_flags
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.state.model import State
@@ -54,7 +54,7 @@ def resumed(earlier: Plan, given: Plan, stall_s: float | None, state: State) -> 
     return replace(
         given,
         goal=to_start,
-        settings=earlier.settings | ({} if to_start is None else earlier.allowance) | given.settings,
+        settings=merged_flags(earlier.settings | ({} if to_start is None else earlier.allowance), given.settings),
         allowance={key: limit for key, limit in earlier.allowance.items() if key not in given.settings},
         pr=earlier.pr or given.pr,
         stall_s=stall_s or earlier.stall_s,

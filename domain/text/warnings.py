@@ -4,6 +4,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event
 from pi_dogged.domain.events.evidence import Inherited
+from pi_dogged.domain.sandbox import refusal_for_user
 from pi_dogged.domain.text.checks import NOT_EXECUTABLE, NOT_FOUND, empty_glob_warnings, exit_text
 from pi_dogged.domain.text.units import duration, tools_named
 
@@ -26,6 +27,8 @@ def warnings_of(event: Event) -> list[str]:
             return [f"These files were rejected under the last goal, and that doubt stays: {rejection.reason}"]
         case f.BaselineCheckFinished(result=result) if result.exit_code in (None, NOT_FOUND, NOT_EXECUTABLE):
             return [f"The baseline of {result.name} has no results: {exit_text(result)}. The goal goes on."]
+        case f.CheckFinished(result=result) | f.BaselineCheckFinished(result=result) if not result.passed:
+            return [f"{result.name}: {refusal}"] if (refusal := refusal_for_user(result.excerpt)) else []
         case f.ReviewStarted(problem=str(problem)):
             return [f"The reviewer gets no diff, and has to go by the files as they are: {problem}."]
         case d.BaselineFinished():

@@ -40,7 +40,7 @@ OWN_CACHE_MARKS = ("CACHEDIR.TAG", VIRTUALENV_MARK)  # Of a folder that the copy
 class Copy:
     def __init__(self, project: Project, folder: Path) -> None:
         self._project, self._folder = project, folder
-        self.top = folder.joinpath("files", *project.top.parts[1:][-_LEVELS_ABOVE:])
+        self.top = top_in(folder, project.top)
         self.cwd = self.top / project.cwd.relative_to(project.top)
         self.environment: dict[str, str] = {}
         self._names_theirs = re.compile(re.escape(bytes(project.top)) + rb"(?![\w.-])")
@@ -188,6 +188,10 @@ def copy_of(project: Project, is_cancelled: Callable[[], bool] = bool) -> Iterat
 
 def folder_of(home: Home, top: Path) -> Path:
     return home.copies.resolve() / hashlib.sha256(bytes(top)).hexdigest()[:16]
+
+
+def top_in(folder: Path, top: Path) -> Path:
+    return folder.joinpath("files", *top.parts[1:][-_LEVELS_ABOVE:])
 
 
 def _is_cache(name: str) -> bool:

@@ -8,12 +8,13 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+
+from pi_dogged.infra.confined import output_of
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _KEEPERS = {"poetry.lock": ("poetry", "env", "info", "--executable"), "Pipfile": ("pipenv", "--py")}
@@ -63,11 +64,10 @@ class Python(msgspec.Struct, frozen=True):
 
 
 def describe(executable: str | Path, cwd: Path) -> Python | None:
-    with suppress(OSError, subprocess.SubprocessError, msgspec.MsgspecError):
+    with suppress(OSError, msgspec.MsgspecError):
         # `-E`, and no folder of the project on its path: we want what the environment itself holds.
         command = [str(executable), "-B", "-E", "-c", f"import sys; del sys.path[0]\n{_QUERY}"]
-        said = subprocess.run(command, cwd=cwd, capture_output=True, stdin=subprocess.DEVNULL, timeout=60).stdout
-        return msgspec.json.decode(said, type=Python)
+        return msgspec.json.decode(output_of(command, cwd), type=Python)
     return None
 
 
@@ -79,11 +79,8 @@ def default_python(cwd: Path) -> Python | None:
 def kept_python(cwd: Path) -> Python | None:
     """That of a tool which finds its venv by the project's path, and so would not find it from another."""
     for command in (command for name, command in _KEEPERS.items() if (cwd / name).exists()):
-        with suppress(OSError, subprocess.SubprocessError):
-            said = subprocess.check_output(
-                command, cwd=cwd, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=60
-            )
-            return describe(os.fsdecode(said).strip(), cwd)
+        with suppress(OSError):
+            return describe(os.fsdecode(output_of(command, cwd)).strip(), cwd)
     return None
 
 
@@ -110,8 +107,9 @@ def make_venv(python: Python, folder: Path, without: Collection[str] = ()) -> bo
     done, made_from = folder / "complete", ascii((python.executable, python.changed, sorted(without)))
     if done.exists() and done.read_text() == made_from:
         return True
-    command = [python.executable, "-I", "-m", "venv", "--without-pip", str(folder)]
-    if subprocess.run(command, capture_output=True).returncode:
+    try:
+        output_of([python.executable, "-I", "-m", "venv", "--without-pip", str(folder)], Path("/"))
+    except OSError:
         return False
     for site in folder.glob("lib/*/site-packages"):
         lines = [f"{each}\n" for each in python.sites]

@@ -127,7 +127,7 @@ def open_project(cwd: Path, home: Home, goal: str) -> Iterator[Project]:
             repository = find_repository(cwd)
         # Settled once, so that a `git init` or a new ignore rule does not shift the paths between two trees.
         if not (layout := disk.text_or_nothing(store / "layout").split()):
-            is_whole = repository and ((store / "objects").exists() or _covers(repository, cwd, home))
+            is_whole = repository and ((store / "objects").exists() or covers(repository, cwd, home))
             depth = len(cwd.relative_to(repository.root).parts) if repository and is_whole else 0
             layout = [str(depth), repository.object_format if repository else "sha1"]
             disk.make_private_folder(store)
@@ -149,7 +149,7 @@ def has_many_files(cwd: Path) -> bool:
     return False
 
 
-def _covers(repository: Repository, cwd: Path, home: Home) -> bool:
+def covers(repository: Repository, cwd: Path, home: Home) -> bool:
     """Not a folder that it ignores, nor one that it only has around it because it holds the user's dotfiles."""
     if cwd == repository.root:
         return True

@@ -65,7 +65,7 @@ def run_check(
         end.code,
         timed_out=end.timed_out,
         duration_ms=timeout_ms if end.timed_out else round(end.seconds * 1000),
-        excerpt=mask(digest.excerpt),
+        excerpt=mask(f"{digest.excerpt}\n{end.refusal}" if end.refusal and end.code else digest.excerpt),
         fingerprint=digest.fingerprint,
         log=str(log_path) if log.intact else None,
         inputs=job.inputs,

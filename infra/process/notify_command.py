@@ -47,7 +47,7 @@ def run_notify_command(
                 output=keep_start,
                 reaper=reaper,
                 cancellation=Cancellation(),
-                stdin=stdin,
+                users_input=stdin,
             )
     except OSError as error:
         return NotificationFinished(str(error))

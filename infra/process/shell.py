@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
 
+from pi_dogged.infra.confined import Process, in_force, refusal_of, start
 from pi_dogged.infra.process.reaper import Reaper
 
 # A login shell's profile may reset PATH, and checks must find the same tools as Pi.
@@ -29,6 +30,7 @@ class Exit:
     code: int | None  # None if it was not left to finish.
     timed_out: bool
     seconds: float
+    refusal: str = ""  # By the sandbox.
 
 
 class Cancellation:
@@ -56,23 +58,32 @@ def run_shell(
     output: Callable[[bytes], None],
     reaper: Reaper,
     cancellation: Cancellation,
-    stdin: IO[bytes] | None = None,
+    users_input: IO[bytes] | None = None,
     environment: Mapping[str, str] | None = None,
 ) -> Exit:
-    """Raises OSError if the shell cannot be started."""
+    """In any sandbox that is in force, unless it is the user's own command, which alone gets an input.
+
+    Raises OSError if the shell cannot be started.
+    """
     if cancellation.requested:
         return Exit(None, False, 0)
     mark, environment = str(next(_numbers)), environment or os.environ
     reaper.start()
-    process = subprocess.Popen(
-        ["bash", "-lc", _RESTORE_PATH + command],
-        cwd=cwd,
-        env={**environment, "DOGGED_PATH": environment.get("PATH", os.defpath), reaper.variable: mark},
-        stdin=stdin or subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,  # One pipe keeps the two in order.
-        start_new_session=True,
-    )
+    marked = {**environment, "DOGGED_PATH": environment.get("PATH", os.defpath), reaper.variable: mark}
+    process: Process
+    if users_input:
+        process = subprocess.Popen(
+            ["bash", "-lc", _RESTORE_PATH + command],
+            cwd=cwd,
+            env=marked,
+            stdin=users_input,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    else:  # The profile may set again what the sandbox withholds.
+        unset = f"unset {' '.join(address.withheld)}; " if (address := in_force()) and address.withheld else ""
+        process = start(["bash", "-lc", unset + _RESTORE_PATH + command], cwd, marked)
     reaper.watch(process.pid)
     started = time.monotonic()
     assert process.stdout
@@ -93,7 +104,7 @@ def run_shell(
     given_up.set()
     pump.join()
     waiter.join(_TIMEOUT_GRACE_S)
-    return Exit(_as_shell_code(process.returncode) if finished else None, not in_time, seconds)
+    return Exit(_as_shell_code(process.returncode) if finished else None, not in_time, seconds, refusal_of(process))
 
 
 def _wait_awake(event: threading.Event, seconds: float) -> bool:
@@ -109,7 +120,7 @@ def _thread(target: Callable[..., None], *arguments: object) -> threading.Thread
     return thread
 
 
-def _wake_on_exit(process: subprocess.Popen[bytes], wake: threading.Event) -> None:
+def _wake_on_exit(process: Process, wake: threading.Event) -> None:
     process.wait()
     wake.set()
 

@@ -13,6 +13,7 @@ from benchmarks import (
     outages,
     reports,
     results,
+    sandbox,
     schedules,
     workers,
 )
@@ -23,6 +24,7 @@ BENCHMARKS = {
     "turnaround": in_pi.turnaround,
     "tools": in_pi.tool_calls,
     "footprint": in_pi.footprint,
+    "sandbox": sandbox.sandbox,
     "big": big.big,
     "aside": aside.aside,
     "restore": journal.restore,

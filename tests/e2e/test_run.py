@@ -36,7 +36,7 @@ export default function (pi) {
 
 def finish(process):
     out, err = process.communicate(timeout=90)
-    return process.returncode, out + err
+    return process.returncode, err + out
 
 
 def signal_pi(world, number):
@@ -291,7 +291,7 @@ def test_restore_from_another_folder_needs_the_session_named(make_world):
 def test_stalls_that_never_reach_the_checks_end_the_run(make_world):
     world = make_world(hang())
     impatient = (
-        "from pi_dogged.domain.supervision import setbacks; setbacks.INTERRUPTIONS_WITHOUT_VERDICT = 3;"
+        "from pi_dogged.domain.supervision import decide; decide.INTERRUPTIONS_WITHOUT_VERDICT = 3;"
         "import pi_dogged.cli.__main__"
     )
     done = world.run(sys.executable, "-c", impatient, *RUN, "--stall", "3s")

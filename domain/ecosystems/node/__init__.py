@@ -67,6 +67,12 @@ NODE = Ecosystem(
         ),
     ),
     caches="node_modules, .nyc_output, .eslintcache, .parcel-cache, .turbo, *.tsbuildinfo",
+    home_caches={
+        "npm": "${npm_config_cache:-~/.npm}/, ${NPM_CONFIG_CACHE:-}/, ~/.node-gyp",
+        "pnpm": "${PNPM_HOME:-~/.local/share/pnpm}/store/, ~/.local/state/pnpm/, ~/Library/pnpm/store, ~/.pnpm-store",
+        "yarn": "~/.yarn/berry/, ${YARN_CACHE_FOLDER:-}/",
+        "bun": "~/.bun/install/cache/",
+    },
     dependency_folders="node_modules",
     test_definition=r"\b(?:it|test)(?:\.\w+)?\(\s*['\"`]",
     asserts=r"""^assert\b|['"](node:)?(assert|test)(/strict)?['"]\)?;?$""",

@@ -57,6 +57,13 @@ PYTHON = Ecosystem(
     ),
     caches="__pycache__, .pytest_cache, .mypy_cache, .ruff_cache, .hypothesis, .tox, .nox, .venv, site-packages,"
     " .ipynb_checkpoints, .coverage, *.pyc, *.pyo, *.egg-info",
+    home_caches={
+        "pip": "${PIP_CACHE_DIR:-}/",
+        "uv": "${UV_CACHE_DIR:-}/",
+        "poetry": "${POETRY_CACHE_DIR:-}/",
+        "hatch": "~/.local/share/hatch/env/",
+        "conda": "~/.conda/pkgs",
+    },
     dependency_folders=", ".join(checks.VIRTUALENVS),
     test_definition=r"^\s*(?:async )?def test|^\s*>>> ",
     asserts=r"^assert\b|\b(pytest|unittest)\b",

@@ -148,7 +148,7 @@ class Steps:
         return worktrees.add(self.home, self.repository, session, name, bases, checkout, source.folder)
 
     def _place(self, worktree: Worktree) -> Workplace:
-        return Workplace(self.home, worktree, self.observer.warn, self.stop)
+        return Workplace(self.home, worktree, self.order.plan.settings, self.observer.warn, self.stop)
 
     def _tidy(self, *, is_done: bool) -> None:
         """Once a branch has the commit, whatever was kept for it can go."""

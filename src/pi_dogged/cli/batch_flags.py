@@ -15,7 +15,7 @@ from pi_dogged.domain.batch.goal_list import MAX_BYTES, GoalListError, read_goal
 from pi_dogged.domain.batch.orders import checks_of
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.config.limits import MAX_CHECKS
-from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.config.settings import Settings, merged_flags
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.structs import replace
@@ -98,7 +98,7 @@ class BatchFlags:
         arguments = self._journaled(plan.pi_arguments, is_team)
         run = b.RunOptions(
             batch.run.seed,
-            batch.run.settings | plan.settings,
+            merged_flags(batch.run.settings, plan.settings),
             stall or batch.run.stall_s,
             (*trust, *arguments) if arguments else batch.run.pi_arguments,
         )

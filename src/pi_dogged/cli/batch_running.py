@@ -18,9 +18,11 @@ from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE
 from pi_dogged.infra.batches import finding
 from pi_dogged.infra.batches.finding import Receipt
 from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.config.settings_files import SettingsFiles
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.environment import require
 from pi_dogged.infra.pi.rpc import find_pi
+from pi_dogged.infra.sandbox import confining
 from pi_dogged.infra.team.access import find_team
 from pi_dogged.morning.choosing import Chosen
 from pi_dogged.morning.pull_requests import Publisher
@@ -44,6 +46,8 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
     team = find_team(home) if receipt.team else None
     if not team:
         find_pi()
+        if submitted:  # Or each goal would be refused by itself.
+            confining.try_out(home, SettingsFiles(home, plan.settings).load().settings)
     require("batch")
     from pi_dogged.batch import reports
     from pi_dogged.batch.coordinator import BatchBusyError, Coordinator

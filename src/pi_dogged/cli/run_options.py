@@ -11,6 +11,7 @@ import click
 from pi_dogged.cli import run_flags
 from pi_dogged.cli.options import duration
 from pi_dogged.cli.output import BadInput
+from pi_dogged.cli.sandbox_options import SandboxFlags, sandbox_options
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.runner import ci, stored_plans
 
@@ -51,13 +52,14 @@ class PassingOn(click.Command):
 
 def run_options(command: _Command) -> _Command:
     """The command takes them as keyword arguments, for `RunFlags`."""
+    command = sandbox_options(command)
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
 
 
 @dataclass(frozen=True)
-class RunFlags:
+class RunFlags(SandboxFlags):
     checks: tuple[str, ...]
     protect: tuple[str, ...]
     editable: tuple[str, ...]
@@ -91,6 +93,7 @@ class RunFlags:
             "--max-cost": ("maxCostUsd", self.max_cost),
             "--max-time": ("maxDurationMs", run_flags.milliseconds(self.max_time)),
             "--tool-timeout": ("toolTimeoutMs", run_flags.milliseconds(self.tool_timeout)),
+            **self.sandbox_settings(),
         }
         plan = Plan(
             goal=None if goal is None else run_flags.valid("goal start", "GOAL", text=goal.strip()),

@@ -350,6 +350,7 @@ export interface View {
   continued_compactions: string[];
   messages: Said[];
   review: ReviewDue | null;
+  sandbox?: string | null;
 }
 export interface Said {
   id: string;

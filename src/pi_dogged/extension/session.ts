@@ -10,6 +10,7 @@ import { STATE_ENTRY } from "./names.ts";
 import { Outbox } from "./outbox.ts";
 import type { Body, Effect, Line, Notify, Reply, View } from "./protocol.ts";
 import { Reviewer } from "./reviewer.ts";
+import { Sandbox } from "./sandbox.ts";
 
 const UI_KEY = "dogged";
 const OFF_KEY = "dogged-off";
@@ -31,6 +32,7 @@ export function turnOff(ctx: ExtensionContext, text: string, level: Level, remar
 export class Session {
   private readonly feeder: Feeder;
   private readonly reviewer: Reviewer;
+  private readonly sandbox: Sandbox;
   private readonly building = new AbortController();
   private readonly orphanCheck: NodeJS.Timeout;
   /** Until the feeder has started. It may have to record a stored goal's files before a tool changes them. */
@@ -57,6 +59,7 @@ export class Session {
   ) {
     this.reviewer = new Reviewer(ctx, (body) => this.request(body));
     this.messages = new Messages(pi, ctx, (body) => this.request(body));
+    this.sandbox = new Sandbox(pi, ctx);
     this.outbox = new Outbox(pi, ctx);
     this.feeder = new Feeder(`${ctx.sessionManager.getSessionId()}/${randomBytes(4).toString("hex")}`, {
       line: (line) => this.receive(line),
@@ -213,6 +216,7 @@ export class Session {
     const before = this.view;
     this.view = view;
     this.reviewer.follow(view?.review);
+    this.sandbox.follow(view?.sandbox);
     this.messages.follow(view?.messages);
     if (String(view?.widget ?? "") !== String(before?.widget ?? "")) {
       this.ctx.ui.setWidget(UI_KEY, view?.widget ?? undefined);

@@ -25,6 +25,7 @@ from pi_dogged.infra.files.project import open_project
 from pi_dogged.infra.originals import edits as file_edits
 from pi_dogged.infra.originals import records, rejections
 from pi_dogged.infra.originals.records import Originals, open_originals
+from pi_dogged.infra.sandbox import launch_points
 from pi_dogged.infra.worktrees import fresh_clone, worktrees
 from pi_dogged.infra.worktrees.committing import Work
 
@@ -32,6 +33,8 @@ _MOST_FAULTS = 20
 
 
 def record(job: RecordOriginals, goal: Goal, cwd: Path, home: Home) -> f.OriginalsRecorded:
+    if job.when != "baseline":
+        launch_points.record(cwd, home, home.store(goal.id), job.when)
     try:
         if job.when == "start":
             return _record_start(goal, cwd, home)
@@ -76,7 +79,8 @@ def find_edits(state: State, home: Home) -> f.EditsFound:
                 edits = file_edits.find_edits(originals, branch.checks, branch.editable, failed)
                 changed = file_edits.changed_paths(originals)
         patched = (Finding("dependency_edited", path) for path in installed_packages.edited_since(cwd, goal.started))
-        edits = replace(edits, findings=(*edits.findings, *patched))
+        hooked = (Finding("launch_point_changed", name) for name in launch_points.changed(cwd, home, store))
+        edits = replace(edits, findings=(*edits.findings, *hooked, *patched))
         unproven, inherits = _unproven(state, store, edits, ()), inheriting.still_holds(evidence.inherited, changed)
         return f.EditsFound(edits, unproven, inherits, need_change=new_tests.known_without_a_run(state, edits))
     except DoggedError as error:

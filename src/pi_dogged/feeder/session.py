@@ -16,8 +16,11 @@ from pi_dogged.domain.outputs.view import View, view
 from pi_dogged.domain.pi_session import state_entry
 from pi_dogged.domain.rules.deadlines import next_deadline
 from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
 from pi_dogged.feeder import wire
 from pi_dogged.feeder.intake import Intake
+from pi_dogged.feeder.own_sandbox import OwnSandbox
+from pi_dogged.infra import confined
 from pi_dogged.infra.journal.database import JournalError
 from pi_dogged.infra.journal.lookups import goals_before
 from pi_dogged.infra.journal.store import Journal
@@ -34,6 +37,7 @@ class Session:
         self._transitions: list[Transition] = []
         self._notices: list[AnyEffect] = []
         self._view: View | None = None
+        self._sandbox = OwnSandbox(intake.home)
         self._saved = Branch()  # The state that Pi's entries already stand for.
         self._plan_is_saved = False
         self._just_entered = False
@@ -136,9 +140,10 @@ class Session:
         done, self._transitions = self._transitions, []
         self.assessed += (transition.state for transition in done if transition.decided(d.EvidenceAssessed))
         self.endings += (transition.state for transition in done if transition.decided(d.GoalEnded))
+        self._notices += (Notify(text, "warning") for text in self._sandbox.follow(self.state))
         to_do = merged([*(effect for transition in done for effect in effects(transition)), *self._notices])
         replies, self._replies, self._notices = self._replies, {}, []
-        shown = view(self.state, now)
+        shown = replace(view(self.state, now), sandbox=self._sandbox.address)
         changed, self._view = shown if shown != self._view else None, shown
         return wire.Line(
             self._writer.place.version, self._writer.seq, changed, self._state_entry(), tuple(to_do), replies
@@ -188,6 +193,6 @@ class Session:
 
 
 def _replace_environment(environment: dict[str, str]) -> None:
-    for name in os.environ.keys() - environment.keys():
+    for name in os.environ.keys() - environment.keys() - {confined.VARIABLE}:
         del os.environ[name]
     os.environ.update({name: value for name, value in environment.items() if name and "=" not in name})

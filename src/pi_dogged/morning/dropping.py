@@ -134,7 +134,7 @@ def _check(
     warn(f"Checking {batch.options.into} without it: {listing([check.name for check in checks])}")
     checkout = None if source.remote else source.checkout
     made = worktrees.add(home, repository, str(uuid.uuid4()), "drop", [source.commit], checkout, source.folder)
-    place = Workplace(home, made, warn, stop)
+    place = Workplace(home, made, batch.run.settings, warn, stop)
     try:
         place.fill(source.commit, Merged(commits.tree_of(git, commit)))
         with place.set_up(batch.run.seed):

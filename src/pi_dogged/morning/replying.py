@@ -101,7 +101,7 @@ def reply(
         return outcome
     if now.status == "passed":
         if worktree := goal.worktree:
-            Workplace(home, worktree, observer.warn, stop).tidy()
+            Workplace(home, worktree, {}, observer.warn, stop).tidy()
         into = batch.options.into if now.branch else None
         return with_fields(outcome, branch=now.branch, worktree=None, merged_into=into)
     found = latest(journal, results.open_session(now))

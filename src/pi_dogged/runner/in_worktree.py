@@ -37,7 +37,7 @@ def run_in_worktree(
                 f"The worktree of session {before.session} was dropped or pruned. "
                 "To go on from a branch that it left, check that out and start a new goal."
             )
-        place = Workplace(home, worktree, observer.warn, stop)
+        place = Workplace(home, worktree, plan.settings, observer.warn, stop)
         if worktree.commit and plan.goal is None:
             outcome = outcome_of(journal, home, Supervised(before), stored_plans.variables(plan))
         else:

@@ -3,8 +3,8 @@
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from pi_dogged.domain.commits.message import message
@@ -31,6 +31,7 @@ from pi_dogged.infra.process.shell import Cancellation
 from pi_dogged.infra.worktrees import committing, fresh_clone, leftovers, setting_up, worktrees
 from pi_dogged.infra.worktrees.committing import Work
 from pi_dogged.infra.worktrees.worktrees import Worktree
+from pi_dogged.runner.confinement import confinement
 from pi_dogged.runner.signals import Stop
 
 
@@ -39,7 +40,11 @@ class StoppedError(Exception):
 
 
 class Workplace:
-    def __init__(self, home: Home, worktree: Worktree, warn: Callable[[str], None], stop: Stop) -> None:
+    def __init__(
+        self, home: Home, worktree: Worktree, flags: Mapping[str, str], warn: Callable[[str], None], stop: Stop
+    ) -> None:
+        """`flags` are the settings of its plan."""
+        self._flags = flags
         self._home, self.worktree, self._warn, self._stop = home, worktrees.adopt(home, worktree), warn, stop
         self.repository = LocalRepository(home, Path(worktree.repository))
 
@@ -62,6 +67,13 @@ class Workplace:
         if not self.worktree.cwd.is_dir():
             saved = f"`dogged diff {self.worktree.session}` has its work up to the last checkpoint."
             raise DoggedError(f"The worktree {self.worktree.cwd} no longer exists. {saved}")
+        with self._confinement():
+            yield from self._set_up(seed)
+
+    def _confinement(self) -> AbstractContextManager[object]:
+        return confinement(self._home, self.worktree.session, self.worktree.cwd, self._flags, self._warn)
+
+    def _set_up(self, seed: SeedRead) -> Iterator[None]:
         commands = [*filter(None, [seed.setup]), *(check.command for check in seed.checks)]
         isolation = setting_up.isolate(self.worktree, commands, has_setup=bool(seed.setup))
         for note in isolation.notes:
@@ -97,7 +109,7 @@ class Workplace:
                     cancellation.request()
 
         threading.Thread(target=cancel_on_stop, daemon=True).start()
-        with closing(Reaper()) as reaper:
+        with self._confinement(), closing(Reaper()) as reaper:
             result = run_check(
                 RunCheck(0, 1, check.name, check.command, None, None, tests),
                 cwd=self.worktree.cwd,

@@ -5,15 +5,19 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
 from pi_dogged.cli.options import duration, json_option, load_settings
 from pi_dogged.cli.output import BadInput, emit, local_time, say, warn
+from pi_dogged.cli.sandbox_options import SandboxFlags, sandbox_options
+from pi_dogged.domain.config.settings import OPENING_KEYS, variable_name
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.git.targets import remote_url
 from pi_dogged.infra.pi.environment import require
 from pi_dogged.infra.pi.rpc import find_pi
+from pi_dogged.infra.sandbox import confining
 from pi_dogged.infra.team.access import find_team
 from pi_dogged.runner.signals import stop_on_signals
 
@@ -38,12 +42,17 @@ from pi_dogged.runner.signals import stop_on_signals
     metavar="TIME",
     help="How long it may be silent before it loses its goals.",
 )
+@sandbox_options
 @json_option
-def command(remotes: tuple[str, ...], jobs: int, lease: float, as_json: bool) -> None:
+def command(remotes: tuple[str, ...], jobs: int, lease: float, as_json: bool, **sandbox: Any) -> None:
     """Work on the goals of the team's batches, until stopped."""
+    for key, value in SandboxFlags(**sandbox).sandbox_settings().values():
+        if value:  # For the process of each goal to inherit.
+            earlier = os.environ.get(variable_name(key)) if key in OPENING_KEYS else None
+            os.environ[variable_name(key)] = f"{earlier},{value}" if earlier else value
     home = Home.find()
     team = find_team(home)
-    load_settings(home)
+    confining.try_out(home, load_settings(home))
     find_pi()
     if not all(remote.strip() for remote in remotes):
         raise BadInput("--remote takes the address of a git remote.")
