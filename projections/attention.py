@@ -1,48 +1,134 @@
-"""What needs a person, and what a person can do about it."""
+"""The inbox: the work that cannot go on without a person, and the passes that wait for a review."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from pi_dogged.domain.batch.state import Batch
-from pi_dogged.domain.state.model import State
+from pi_dogged.domain.batch.results import open_session
+from pi_dogged.domain.batch.state import Batch, BatchGoal
+from pi_dogged.domain.rules.commands import GAVE_UP
+from pi_dogged.domain.text.units import count
 from pi_dogged.projections.summary import SessionRow
 
-Action = Literal["say", "pause", "stop", "skip", "resume"]
+_UNMET = ("exhausted", "over_budget", "stuck", "blocked", "paused")
 
 
-class Need(Struct, frozen=True):
-    kind: Literal["question", "abandoned", "blocked", "stuck", "review", "doubt"]
-    detail: str = ""
+class Item(Struct, frozen=True):
+    name: str  # Of a session or a batch.
+    kind: str  # A status, or "question", "abandoned", "not_merged" or "gave_up".
+    detail: str
+    mark: str  # The item stays dismissed for as long as this stays the same.
+    row: SessionRow | None = None
+    batch: Batch | None = None
 
 
-def need_of(row: SessionRow, *, abandoned: bool = False) -> Need | None:
-    """Of a session whose loop is not live."""
-    if abandoned:
-        return Need("abandoned", "Nothing is working on this goal, and it has not ended.")
+class Inbox(Struct, frozen=True):
+    needs: list[Item]
+    ready: list[Item]
+
+
+def inbox(
+    rows: Sequence[SessionRow],
+    batches: Sequence[Batch],
+    *,
+    live: Collection[str],
+    waiting: Collection[str],
+    dismissed: Mapping[str, str],
+) -> Inbox:
+    """`live` are the sessions and batches at work, and `waiting` the batches with a pass to take in."""
+    passed = _last_passes(rows, batches)
+    owners = {session: goal for batch in batches for goal in batch.goals for session in _sessions(goal)}
+    items = [
+        item
+        for row in rows
+        if row.goal and row.summary.session not in live and not (row.summary.is_dropped or row.summary.is_imported)
+        if (item := _of_session(row, owners.get(row.summary.session)))
+        and passed.get((row.project, row.goal), 0) <= row.summary.updated
+    ]
+    for batch in (each for each in batches if each.id not in live):
+        left = [
+            goal
+            for goal in _left_over(batch)
+            if passed.get((batch.source.checkout, goal.planned.text), 0) <= batch.time
+        ]
+        if left or batch.id in waiting or not batch.ended:
+            items.append(
+                Item(batch.id, *_of_batch(batch, left), f"{batch.last_task} {batch.id in waiting}", batch=batch)
+            )
+    items = [item for item in items if dismissed.get(item.name) != item.mark]
+    needs = sorted(
+        (item for item in items if item.kind != "passed"), key=lambda item: (item.kind != "question", -_time(item))
+    )
+    return Inbox(needs, [item for item in items if item.kind == "passed"])
+
+
+def _time(item: Item) -> float:
+    return item.batch.time if item.batch else item.row.summary.updated if item.row else 0
+
+
+def _sessions(goal: BatchGoal) -> Iterable[str]:
+    return () if goal.is_earlier and goal.status == "passed" else (*goal.sessions, goal.session, open_session(goal))
+
+
+def _last_passes(rows: Sequence[SessionRow], batches: Sequence[Batch]) -> dict[tuple[str, str], float]:
+    """When each goal of each project last passed."""
+    times = {row.summary.session: row.summary.updated for row in rows}
+    passes = [
+        (r.summary.updated, r.project, r.goal) for r in rows if r.status == "passed" and r.goal and not r.summary.batch
+    ]
+    passes += (
+        (times.get(goal.session, batch.started), batch.source.checkout, goal.planned.text)
+        for batch in batches
+        for goal in batch.goals
+        if goal.status == "passed"
+    )
+    return {(project, goal): time for time, project, goal in sorted(passes)}
+
+
+def _of_session(row: SessionRow, goal: BatchGoal | None) -> Item | None:
+    """Of a batch's goal only one session speaks, and only once the batch has settled it."""
+    name, kind, detail = row.summary.session, str(row.status), row.reason
+    if goal and (name != open_session(goal) or goal.status in (None, "dropped")):
+        return None
     if row.question:
-        return Need("question", row.question)
-    if row.status == "blocked" or row.status == "stuck":
-        return Need(row.status, row.reason)
-    return Need("review" if row.reviewed else "doubt", row.judgement) if row.judgement else None
+        kind, detail = "question", row.question
+    elif goal and goal.status in ("paused", "failed"):
+        return None  # Its batch has the item, since resuming that is the way on.
+    elif goal and goal.work and goal.status not in ("passed", "stopped"):
+        kind, detail = "not_merged", goal.reason
+    elif kind in ("running", "waiting"):
+        kind, detail = "abandoned", "Nothing is working on this goal, and it has not ended."
+    elif kind == "stopped" and row.reason.startswith(GAVE_UP):
+        kind = "gave_up"
+    elif kind == "passed":
+        detail = row.evidence or row.reason
+    elif kind not in _UNMET:
+        return None
+    return Item(name, kind, detail, f"{kind} {row.summary.goals} {row.summary.tokens} {row.iteration}", row)
 
 
-def tried_again(batches: Iterable[Batch]) -> set[str]:
-    """The sessions whose failure a batch has dealt with by another attempt."""
-    goals = (goal for batch in batches for goal in batch.goals)
-    return {session for goal in goals for session in goal.sessions if session != goal.session}
+def _left_over(batch: Batch) -> Iterator[BatchGoal]:
+    return (goal for goal in batch.goals if goal.status in (None, "paused", "failed"))
 
 
-def actions(state: State, *, live: bool) -> list[Action]:
-    """A goal in a Pi of the user's is resumed there, and one of a batch with its batch."""
-    if live and state.live_goal:
-        return ["say", "skip", "pause", "stop"] if state.wait else ["say", "pause", "stop"]
-    is_unattended = state.host.supervised and not state.host.batch
-    return ["resume"] if is_unattended and state.branch.goal and state.status != "passed" else []
+def _of_batch(batch: Batch, left: Sequence[BatchGoal]) -> tuple[str, str]:
+    if not batch.ended:
+        return "abandoned", "Nothing is running it."
+    if not left:
+        return "paused", "A goal has passed since. Resume the batch to take it in."
+    if failed := next((goal for goal in left if goal.status == "failed"), None):
+        return "failed", failed.reason
+    cause = batch.pause.reason if batch.pause else batch.limit or left[0].reason
+    return batch.ended, f"{count(len(left), 'goal')} left: {cause}"
 
 
-def batch_actions(batch: Batch, *, live: bool) -> list[Action]:
-    if live:
-        return [] if batch.pause else ["pause", "stop"]
-    return ["resume"] if any(goal.status in (None, "paused") for goal in batch.goals) else []
+def batch_status(batch: Batch) -> str:
+    """For a heading. The batch's own "failed" says only that not every goal passed."""
+    if batch.ended != "failed":
+        return batch.ended or "running"
+    statuses = {goal.status for goal in batch.goals} - {"dropped"}
+    if statuses == {"passed"}:
+        return "passed"
+    if batch.pause and batch.pause.for_good:
+        return "stopped"
+    return "partly_passed" if "passed" in statuses else "failed" if statuses else "dropped"

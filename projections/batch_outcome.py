@@ -97,7 +97,7 @@ def next_line(batch: Batch) -> str:
     return f"{'Next' if batch.ended else 'The workers carry on. To follow them'}: {_resume_command(batch)}"
 
 
-def _raised_limits(batch: Batch) -> Iterator[str]:
+def raised_limits(batch: Batch) -> Iterator[str]:
     """Twice what was used, for each limit that is spent. That would lower any other."""
     if is_out_of_money(batch):
         yield f"--max-total-cost {2 * batch.cost:g}"
@@ -123,7 +123,7 @@ def way_on(batch: Batch, goal: BatchGoal) -> str:
 
 
 def _resume_command(batch: Batch) -> str:
-    return " ".join(["dogged batch --resume", batch.id, *(_raised_limits(batch) if batch.ended else ())])
+    return " ".join(["dogged batch --resume", batch.id, *(raised_limits(batch) if batch.ended else ())])
 
 
 def questions(batch: Batch) -> Iterator[str]:

@@ -9,6 +9,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.events.branch import Goal, Result
+from pi_dogged.domain.events.evidence import Assessment, Rejection
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.pi_session import import_events
 from pi_dogged.domain.state.model import State
@@ -32,6 +33,8 @@ class Column(Struct):
     number: int | None = None  # A judged run's: its failures make that iteration's report.
     cells: dict[str, Cell] = {}
     tampered: tuple[Change, ...] = ()
+    test_edits: tuple[Change, ...] = ()  # To old tests, if its checks passed.
+    refusal: str = ""  # Why the goal did not pass, though its checks did.
 
 
 class Grid(Struct):
@@ -85,6 +88,10 @@ class _Grids:
                 column.cells[name].flaky = True
             case f.FilesInspected() if state.gauntlet:
                 column.tampered = state.gauntlet.tampered
+            case f.EditsFound(edits=edits):
+                column.test_edits = tuple(dict.fromkeys(each for found in edits.reverted.values() for each in found))
+            case d.EvidenceAssessed(assessment=Assessment(rejection=Rejection(reason=reason))):
+                column.refusal = reason
             case d.GauntletJudged(verdict=verdict):
                 column.kind, column.number = "judged", verdict.number
                 self._advance(grid, state.branch.goal)

@@ -10,6 +10,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Place, Record
 from pi_dogged.domain.events.branch import Wait
+from pi_dogged.domain.pi_session import import_events
 from pi_dogged.domain.state.model import State, Status
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.evidence_line import evidence_line
@@ -66,6 +67,9 @@ class Summary(Struct):
     commands: dict[str, str] = {}  # The one that each check last ran.
     turns: dict[str, Turn] = {}
     spend: dict[str, dict[int, Spent]] = {}  # By model, and by slot of time.
+    is_imported: bool = False
+    is_dropped: bool = False
+    pull_request: str = ""
 
     @property
     def seconds_lost(self) -> float:
@@ -84,6 +88,7 @@ def add(summary: Summary, record: Record) -> None:
         if event.tokens or event.cost:
             slots, slot = summary.spend.setdefault(model_of(event), {}), int(record.time // SLOT_S)
             slots[slot] = slots.get(slot, Spent()).plus(event)
+    summary.is_dropped &= not isinstance(event, d.GoalStarted | d.GoalResumed)
     match event:
         case f.TurnStarted() | d.ReviewRequested():
             _close_turn(summary, record)
@@ -91,7 +96,12 @@ def add(summary: Summary, record: Record) -> None:
         case f.AgentSettled() | f.SessionClosed() | f.BranchEntered():
             _close_turn(summary, record)
             summary.used |= isinstance(event, f.BranchEntered) and (event.answered or event.branch.has_state)
+        case f.GoalDropped():
+            summary.is_dropped = True
+        case f.PullRequestOpened():
+            summary.pull_request = event.url or summary.pull_request
         case f.SessionOpened():
+            summary.is_imported = summary.is_imported if event.mode == "cli" else event.mode == import_events.MODE
             summary.cwd, summary.file = event.cwd or summary.cwd, event.file or summary.file
             summary.parent = event.parent or summary.parent
             summary.project, summary.batch = event.project or summary.project, event.batch or summary.batch
@@ -166,8 +176,7 @@ class SessionRow(Struct):
     iteration: int = 0
     reason: str = ""
     evidence: str = ""
-    judgement: str = ""  # Of a pass that was in doubt: the reviewer's word, or the doubt that got none.
-    reviewed: bool = False
+    doubts: str = ""  # Of a pass.
     question: str = ""
     answer_command: str = ""
 
@@ -180,8 +189,7 @@ def row_of(summary: Summary, head: Place, state: State) -> SessionRow:
     if not (goal := state.branch.goal):
         return SessionRow(summary, head, status=state.status)
     assessment = goal.evidence.assessment if goal.evidence and goal.status == "passed" else None
-    review, doubts = (assessment.review, assessment.doubts) if assessment and assessment.doubts else (None, ())
-    judgement = review.reason or "Approved." if review else "; ".join(doubt.detail for doubt in doubts)
-    reason, evidence, judgement = (shorten(text, _WIDTH) for text in (goal.reason, evidence_line(state), judgement))
-    row = SessionRow(summary, head, goal.text, state.status, goal.iteration, reason, evidence, judgement, bool(review))
+    doubts = "; ".join(doubt.detail for doubt in assessment.doubts) if assessment else ""
+    reason, evidence, doubts = (shorten(text, _WIDTH) for text in (goal.reason, evidence_line(state), doubts))
+    row = SessionRow(summary, head, goal.text, state.status, goal.iteration, reason, evidence, doubts)
     return replace(row, question=goal.question, answer_command=answer_command(state)) if goal.question else row

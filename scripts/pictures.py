@@ -48,9 +48,9 @@ def draw_serve(world: World, page: Page) -> None:
         page.goto(served.url)
         for shown in (
             "#needs .question",
-            "#needs .review",
+            "#ready .doubt",
             ".countdown",
-            "#finished :text('median')",
+            "#ready :text('median')",
             ":text('2 of 3')",
         ):
             page.wait_for_selector(shown, timeout=120_000)

@@ -30,8 +30,9 @@ class Names(Struct, frozen=True, omit_defaults=True):
     first: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, names: Collection[str]) -> Self:
-        return cls(len(names), tuple(name[:_LONGEST_NAME] for name in sorted(names)[:_MOST_NAMES]))
+    def of(cls, names: Collection[str], *, whole: bool = False) -> Self:
+        first = sorted(names)[: None if whole else _MOST_NAMES]
+        return cls(len(names), tuple(name[:_LONGEST_NAME] for name in first))
 
     @classmethod
     def joined(cls, parts: Iterable["Names"]) -> Self:

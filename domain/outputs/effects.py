@@ -11,7 +11,7 @@ from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.outputs.transition import Transition
 from pi_dogged.domain.rules.baseline import OWN_TOOL
 from pi_dogged.domain.rules.permissions import ANSWER_TIMEOUT_MS
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text import for_model
 from pi_dogged.domain.text.notices import Level, Notice, notices
@@ -58,7 +58,7 @@ def effects(transition: Transition) -> list[AnyEffect]:
     of_the_model = isinstance(transition.fact, f.QuestionAnswered) or getattr(transition.fact, "by", None) == "model"
     shown_twice = of_the_model and transition.decided(d.CommandRefused) and transition.state.host.mode == "tui"
     news = [] if shown_twice else news_of(transition)
-    return [*(Notify(plain(notice.text), notice.level) for notice in news), *filter(None, actions)]
+    return [*(Notify(shown(notice.text), notice.level) for notice in news), *filter(None, actions)]
 
 
 def news_of(transition: Transition) -> list[Notice]:
@@ -113,5 +113,5 @@ def _action(decision: Decision, state: State) -> AnyEffect | None:
         case d.ModelSwitched():
             return SetModel(decision.model, state.branch.fallback.thinking if state.branch.fallback else "")
         case d.QuestionAsked():
-            return Ask(plain(decision.question), decision.command)
+            return Ask(shown(decision.question), decision.command)
     return None

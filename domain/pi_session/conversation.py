@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Literal
 
 import msgspec
 from msgspec import Struct, field
 
 from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.plain import spelled
+from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.domain.text.units import shorten
 
 _MOST_CHARACTERS = 20_000
 _MOST_REPLIES = 20
+REFUSAL = "The sandbox refused"
 
 
 class _Part(Struct):
@@ -27,6 +30,7 @@ class _Message(Struct):
     content: str | list[_Part] = ""
     timestamp: float = 0
     answers: str = field(default="", name="toolCallId")
+    is_error: bool = field(default=False, name="isError")
 
     def parts(self, kind: str) -> list[_Part]:
         return [part for part in self.content if part.type == kind] if isinstance(self.content, list) else []
@@ -38,6 +42,33 @@ class _Entry(Struct):
     message: _Message | None = None
 
 
+class Command(Struct, frozen=True):
+    time: float
+    text: str
+    outcome: Literal["ran", "failed", "refused", "unfinished"]
+
+
+def commands(lines: Iterable[bytes]) -> list[Command]:
+    """In order: the model's shell commands, and any other call that the sandbox refused."""
+    found, results = list[Command](), dict[str, _Message]()
+    for message in _messages(lines, None):
+        results[message.answers] = message
+        for part in reversed(message.parts("toolCall")):
+            outcome = _outcome(part, results.pop(part.id, None))
+            if part.name == "bash" or outcome == "refused":
+                text = mask(str(part.arguments.get("command", "")))[:_MOST_CHARACTERS] or _call(part)
+                found.append(Command(message.timestamp / 1000, spelled(text), outcome))
+    return found[::-1]
+
+
+def _outcome(call: _Part, result: _Message | None) -> Literal["ran", "failed", "refused", "unfinished"]:
+    if not result:
+        return "unfinished"
+    if (result.is_error or call.name == "bash") and any(REFUSAL in part.text for part in result.parts("text")):
+        return "refused"
+    return "failed" if result.is_error else "ran"
+
+
 def last_words(lines: Iterable[bytes], leaf: str | None, since: float) -> str:
     """`lines` are the session file's, from its end."""
     replies = (message for message in _messages(lines, leaf) if message.role == "assistant")
@@ -45,7 +76,7 @@ def last_words(lines: Iterable[bytes], leaf: str | None, since: float) -> str:
         if reply.timestamp / 1000 < since:
             break
         if text := "".join(part.text for part in reply.parts("text")).strip():
-            return _shown(text[-_MOST_CHARACTERS:])
+            return shown(text[-_MOST_CHARACTERS:])
     return ""
 
 
@@ -61,11 +92,7 @@ def running_calls(lines: Iterable[bytes]) -> list[str]:
 
 def _call(part: _Part) -> str:
     subject = next((part.arguments[key] for key in ("command", "path", "action") if part.arguments.get(key)), "")
-    return f"{part.name}: {shorten(_shown(str(subject)[:_MOST_CHARACTERS]), 200)}" if subject else plain(part.name)
-
-
-def _shown(text: str) -> str:
-    return mask(plain(text))
+    return f"{part.name}: {shorten(str(subject), 200)}" if subject else shown(part.name)
 
 
 def _messages(lines: Iterable[bytes], leaf: str | None) -> Iterator[_Message]:

@@ -22,8 +22,8 @@ _KEY_SHAPES = (
     rf"eyJ{_TAIL}{{8,}}+\.{_TAIL}{{2,}}+\.{_TAIL}*+",
     r"[0-9a-f]{32}\.[A-Za-z0-9]{16}(?![\w.])",  # Z.ai
 )
-# In quoted JSON the letter of an escape, as in "\nsk-…", touches the key.
-_EDGE = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt]))"
+# In quoted JSON the letter of an escape, as in "\nsk-…", touches the key. So does the end of a colour code.
+_EDGE = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=[\d\[][mK]))"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^\[-]|-(?!----)){0,20000}+-----END [A-Z ]{0,40}-----|"
@@ -60,11 +60,25 @@ _QUANTITY = r"\d{1,13}(?:\.\d+)?|(?:\d{1,6}(?:\.\d+)?(?:ms|[dhms]))+\.?|\d{4}-\d
 _REFERENCE = r"[A-Za-z_]+\d?(?:[.?!]+[A-Za-z_]+\d?)*[.:!?]?"
 _ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{40}|[0-9a-f]{64}|req_\w+"
 
+_CODE = re.compile(r"\x1b\[[0-?]*+[ -/]*+[@-~]|\x1b\(B")
+
 _Span = tuple[int, int]
 
 
 def mask(text: str) -> str:
     """The text with each secret replaced by `MASK`. Masking it again changes nothing."""
+    if "\x1b" in text:
+        text = "\n".join(map(_bare_if_secret, text.split("\n")))
+    return _mask(text)
+
+
+def _bare_if_secret(line: str) -> str:
+    """Escape codes in or around a secret would hide it from the patterns, and not from a reader."""
+    bare = _CODE.sub("", line)
+    return bare if bare != line and _mask(bare) != bare else line
+
+
+def _mask(text: str) -> str:
     for pattern, secret_of in _rules():
         kept, position = [], 0
         for found in pattern.finditer(text):

@@ -13,7 +13,6 @@ _ESCAPE = re.compile(
     r"|\x1b[ -/]*[0-~]"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]+")
-_BUT_COLOURS = re.compile(rf"(\x1b\[[\d;]*m)|\x1b|(?!\r(?:\x1b\[m)*\n){_CONTROL.pattern.removesuffix('+')}")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -28,9 +27,9 @@ def plain(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def only_colours(text: str) -> str:
-    """For git's coloured output, which quotes files: any other control character is spelled out."""
-    return _BUT_COLOURS.sub(lambda found: found[1] or ascii(found[0])[1:-1], text)
+def spelled(text: str) -> str:
+    """With every control character but newlines and tabs written out, so that none can hide what stands beside it."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def fenced(text: str) -> str:

@@ -8,17 +8,18 @@ from pi_dogged.domain.test_results.matching import among, counterparts
 from pi_dogged.domain.test_results.results import Results
 
 
-def report(now: Results, before: Results | None) -> TestReport:
+def report(now: Results, before: Results | None, *, whole: bool = False) -> TestReport:
+    """`whole`: with every name, which is too much for the journal."""
     failed = Names.of([case.name for case in now.cases if case.outcome == "failed"])
     alone = TestReport(
         now.detail, now.complete, now.count("passed"), Names(now.count("failed"), failed.first), now.count("skipped")
     )
     if not before:
         return alone
-    return _by_totals(alone, before) if before.unnamed or now.unnamed else _by_name(alone, now, before)
+    return _by_totals(alone, before) if before.unnamed or now.unnamed else _by_name(alone, now, before, whole)
 
 
-def _by_name(alone: TestReport, now: Results, before: Results) -> TestReport:
+def _by_name(alone: TestReport, now: Results, before: Results, whole: bool) -> TestReport:
     matches, was_unloaded = counterparts(before.cases, now.cases), _failed_to_load(before)
     earlier = {matches[case.name].name: case.outcome for case in before.cases if case.name in matches}
     fixed, broken, still_failing, added = list[str](), list[str](), list[str](), list[str]()
@@ -39,12 +40,12 @@ def _by_name(alone: TestReport, now: Results, before: Results) -> TestReport:
     ]
     return replace(
         alone,
-        fixed=Names.of(fixed),
-        broken=Names.of(broken),
-        new_failing=Names.of({*broken} & {*added}),
-        still_failing=Names.of(still_failing),
-        added=Names.of(added),
-        missing=Names.of(missing),
+        fixed=Names.of(fixed, whole=whole),
+        broken=Names.of(broken, whole=whole),
+        new_failing=Names.of({*broken} & {*added}, whole=whole),
+        still_failing=Names.of(still_failing, whole=whole),
+        added=Names.of(added, whole=whole),
+        missing=Names.of(missing, whole=whole),
     )
 
 
@@ -84,7 +85,9 @@ def unproven(before: Results, runs: Sequence[Results], *, allow_failing: bool, e
     return Names.of([name for name in owed if name not in proven] + unloaded)
 
 
-def need_change(before: Results, now: Results, on_old_source: Results, files: Sequence[str]) -> NeedChange | None:
+def need_change(
+    before: Results, now: Results, on_old_source: Results, files: Sequence[str], *, whole: bool = False
+) -> NeedChange | None:
     """Which new and changed tests fail on the old source. `files` are the test files that the model wrote or changed.
 
     None if none is seen to, and some could not be tried there: a test in a source file goes when that goes back.
@@ -107,4 +110,4 @@ def need_change(before: Results, now: Results, on_old_source: Results, files: Se
     is_open = not on_old_source.complete or any(case.name not in tried for case in new)
     if not (added or changed) and is_open:
         return None
-    return NeedChange(Names.of([case.name for case in added]), Names.of(changed))
+    return NeedChange(Names.of([case.name for case in added], whole=whole), Names.of(changed, whole=whole))

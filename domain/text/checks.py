@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.sanitize.shown import shown_path
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.units import count, duration, listing, shorten
 
@@ -63,7 +64,7 @@ def check_lines(state: State) -> list[str]:
 
 
 def changed_files(changes: Sequence[Change], most: int = 20) -> str:
-    return listing([f"{change.path} ({change.how})" for change in changes], most)
+    return listing([f"{shown_path(change.path)} ({change.how})" for change in changes], most)
 
 
 def glob_counts(counts: Mapping[str, int]) -> str:

@@ -39,7 +39,7 @@ def way_on_arguments(state: State) -> list[str]:
     """A goal that lacks only time or money needs no words, unless a batch has to hear of its result."""
     if state.question or state.status in ("stuck", "blocked") or (state.host.batch and state.status != "paused"):
         return reply_arguments(state.session, state.status, state.question)
-    return ["run", "--resume", shlex.quote(state.session), *_raised_limits(state)]
+    return ["run", "--resume", shlex.quote(state.session), *raised_limits(state)]
 
 
 def reply_arguments(session: str, status: str, question: str) -> list[str]:
@@ -51,7 +51,7 @@ def question_lines(state: State) -> list[str]:
     return [f"Question: {state.question}", f"To answer: {answer_command(state)}"] if state.question else []
 
 
-def _raised_limits(state: State) -> Iterator[str]:
+def raised_limits(state: State) -> Iterator[str]:
     """Twice what was used, for each limit that is spent."""
     if not (goal := state.branch.goal):
         return

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from pi_dogged.domain.sanitize.shown import shown
+
+_LONGEST_KEY = 400
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 
 
@@ -15,14 +18,15 @@ def listing(items: Sequence[str], most: int = 10) -> str:
 
 
 def shorten(text: str, width: int) -> str:
-    """One line of at most `width` characters."""
-    line = " ".join(text[: width * 4].split())
-    return line if len(line) <= width and len(text) <= width * 4 else line[: width - 1] + "…"
+    """One line of at most `width` characters, fit to be shown."""
+    line = " ".join(shown(text[: (most := width * 4 + _LONGEST_KEY)]).split())
+    return line if len(line) <= width and len(text) <= most else line[: width - 1] + "…"
 
 
 def ending_of(text: str, width: int) -> str:
     """As `shorten`, but keeps the end."""
-    return shorten(text[::-1], width)[::-1]
+    line = " ".join(shown(text[-(most := width * 4 + _LONGEST_KEY) :]).split())
+    return line if len(line) <= width and len(text) <= most else "…" + line[1 - width :]
 
 
 def duration(seconds: float) -> str:

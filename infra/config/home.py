@@ -93,6 +93,14 @@ class Home:
     def page_token(self) -> Path:
         return self.root / "runs" / "page.token"
 
+    @property
+    def page_opener(self) -> Path:
+        return self.root / "runs" / "page.html"
+
+    @property
+    def dismissed(self) -> Path:
+        return self.root / "runs" / "dismissed.json"
+
     def store(self, name: str) -> Path:
         return self.checkpoints / file_name(name)
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.rules import checkpoints
-from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown_diff
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.restores import not_saved
 from pi_dogged.domain.text.units import count
@@ -107,10 +106,10 @@ def as_notice(home: Home, state: State) -> str:
     try:
         with diffs_of(home, state) as diffs:
             patch = os.fsencode(diffs.patch(0, None, "--stat", "--patch")).decode(errors="replace")
-            left_out = mask(plain(diffs.left_out(0, None))).splitlines()
+            left_out = diffs.left_out(0, None).splitlines()
     except NoDiffError as error:
         return str(error)
-    lines = mask(plain(patch[: 2 * _NOTICE_CHARACTERS]))[:_NOTICE_CHARACTERS].splitlines()[:_NOTICE_LINES]
+    lines = shown_diff(patch[: 2 * _NOTICE_CHARACTERS])[:_NOTICE_CHARACTERS].splitlines()[:_NOTICE_LINES]
     left = patch.count("\n") - len(lines)
     rest = [f"… and {count(left, 'more line')}: dogged diff {state.session}"] if left > 0 else []
     return "\n".join([*lines, *rest, *left_out]) or "The goal has changed no file."

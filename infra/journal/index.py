@@ -30,7 +30,7 @@ from pi_dogged.projections import summary
 from pi_dogged.projections.branches import entry_places
 from pi_dogged.projections.summary import SessionRow, Summary, row_of
 
-_NAME = "sessions/7"  # Count up whenever a row's meaning changes: the index is then rebuilt.
+_NAME = "sessions/8"  # Count up whenever a row's meaning changes: the index is then rebuilt.
 _BATCH = 5000
 _LOCK_TIMEOUT_S = 600  # Another process may be rebuilding it.
 _TABLES = (

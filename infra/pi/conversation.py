@@ -18,6 +18,10 @@ def last_words(state: State) -> str:
     return at_leaf or conversation.last_words(_lines_from_end(state.host.file), None, goal.started)
 
 
+def commands(state: State) -> list[conversation.Command]:
+    return conversation.commands(_lines_from_end(state.host.file))
+
+
 def activity(state: State, now: float) -> str:
     calls = conversation.running_calls(_lines_from_end(state.host.file)) if state.agent.tools else []
     return present_activity(state, now, calls)

@@ -1,23 +1,25 @@
 """The ends of the logs of the checks that are running now."""
 
+import re
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 from pi_dogged.domain.outputs import jobs as j
-from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.domain.state.model import State
 from pi_dogged.infra.config.home import Home
 
-_STEP_BYTES = 16 * 1024  # The start moves in steps, so that a line stays where a reader has found it.
+_BLOCK_BYTES = 16 * 1024
 
 
-def running_logs(home: Home, stream: str, state: State) -> dict[str, str]:
-    """By check. One that has not begun has no log yet."""
-    logs = {}
+def running_logs(home: Home, stream: str, state: State) -> list[tuple[str, Path, dict[int, str]]]:
+    """Each check that has begun, its log, and its last blocks. By their numbers a page can keep earlier ones."""
+    logs = []
     for check in (check for job in j.jobs(state) for check in _checks_of(job)):
         with suppress(OSError):
-            logs[check.name] = _end_of(home.check_log(stream, check.gauntlet_run, check.attempt, check.name))
+            log = home.check_log(stream, check.gauntlet_run, check.attempt, check.name)
+            logs.append((check.name, log, _end_of(log)))
     return logs
 
 
@@ -32,10 +34,17 @@ def _checks_of(job: j.Job) -> tuple[j.RunCheck, ...]:
     return ()
 
 
-def _end_of(log: Path) -> str:
-    start = max(0, log.stat().st_size // _STEP_BYTES - 1) * _STEP_BYTES
+def _end_of(log: Path) -> dict[int, str]:
+    """A block has the lines that begin in it, since a secret that is cut in two would not be known for one."""
+    first = max(0, log.stat().st_size // _BLOCK_BYTES - 1)
+    blocks = defaultdict[int, list[bytes]](list)
     with log.open("rb") as file:
-        file.seek(start)
-        text = file.read(3 * _STEP_BYTES).decode(errors="replace")
-    # A secret that is cut in two would not be known for one.
-    return mask(plain("…\n" + text.partition("\n" if "\n" in text else " ")[2] if start else text))
+        place = file.seek(max(0, first * _BLOCK_BYTES - 1))
+        lines = re.findall(rb"[^\n]*\n|[^\n]+", file.read(3 * _BLOCK_BYTES))
+    if first and lines:
+        begun = lines.pop(0)
+        lines, place = (lines, place + len(begun)) if lines else ([begun.partition(b" ")[2]], place + 1)
+    for line in lines:
+        blocks[place // _BLOCK_BYTES].append(line)
+        place += len(line)
+    return {number: shown(b"".join(block).decode(errors="replace")) for number, block in blocks.items()}

@@ -1,4 +1,4 @@
-"""Resuming unattended work in a process that outlives us, and learning from the journal what came of it."""
+"""Running one of our commands for the live page, and learning what came of it. Resumed work outlives us."""
 
 import subprocess
 import tempfile
@@ -18,6 +18,29 @@ _POLL_S = 0.05
 _RESUMED = (d.GoalResumed, d.GoalStarted, d.WorkInterrupted, b.BatchResumed)
 
 
+def run_to_end(arguments: Sequence[str], environment: Mapping[str, str], cwd: str) -> str:
+    """Runs `dogged ARGUMENTS`, and returns what it said."""
+    done = subprocess.run(
+        [*python_module("cli"), *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        cwd=cwd,
+        env=environment,
+        start_new_session=True,
+        errors="replace",
+        check=False,
+    )
+    if done.returncode:
+        raise _refusal(done.stdout, done.returncode)
+    return done.stdout.strip()
+
+
+def _refusal(output: str, code: int | None) -> SteeringRefusedError:
+    said = ending_of(output.rpartition("Error: ")[2], 1000)
+    return SteeringRefusedError(said or f"The command ended with exit code {code}.")
+
+
 def resume(journal: Journal, name: str, arguments: Sequence[str], environment: Mapping[str, str], cwd: str) -> None:
     """Runs `dogged ARGUMENTS`, and returns once the session or batch `name` is at work again."""
     position, deadline = journal.last_position(), time.time() + ANSWER_TIMEOUT_S
@@ -34,15 +57,16 @@ def resume(journal: Journal, name: str, arguments: Sequence[str], environment: M
         threading.Thread(target=process.wait, daemon=True).start()
         while time.time() < deadline:
             has_ended = process.returncode is not None
-            for record in journal.all_records(after=position):
-                position = record.position
-                if record.session == name and isinstance(record.event, _RESUMED):
-                    return
-                if record.session == name and isinstance(record.event, d.CommandRefused):
-                    raise SteeringRefusedError(record.event.reason)
+            news = list(journal.all_records(after=position))
+            position = news[-1].position if news else position
+            events = [record.event for record in news if record.session == name]
+            # A limit that is still spent is reached again in the same breath as the resume.
+            if refusal := next((each for each in events if isinstance(each, d.CommandRefused | b.LimitReached)), None):
+                raise SteeringRefusedError(f"Nothing was started: {refusal.reason}")
+            if any(isinstance(event, _RESUMED) for event in events):
+                return
             if has_ended:
                 output.seek(0)
-                said = ending_of(output.read().rpartition("Error: ")[2], 600)
-                raise SteeringRefusedError(said or f"The command ended with exit code {process.returncode}.")
+                raise _refusal(output.read(), process.returncode)
             time.sleep(_POLL_S)
     raise DoggedError(f"It has not begun after {ANSWER_TIMEOUT_S} s. Its process, {process.pid}, is still trying.")

@@ -12,7 +12,7 @@ import msgspec
 from eventsourcing.persistence import StoredEvent
 
 from pi_dogged.domain.events.base import Place
-from pi_dogged.domain.journal.sharing import masked
+from pi_dogged.domain.sanitize.shown import shown_value
 from pi_dogged.infra.journal import codec
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.team.errors import ServerError
@@ -81,7 +81,7 @@ def _masked_stream(journal: Journal, head: Place, tip: StoredEvent | None, pushe
 
 
 def _masked_body(stored: StoredEvent) -> bytes:
-    return msgspec.json.encode(masked(msgspec.json.decode(codec.body_of(stored))))
+    return msgspec.json.encode(shown_value(msgspec.json.decode(codec.body_of(stored))))
 
 
 def _is_same_event(ours: StoredEvent, theirs: StoredEvent) -> bool:

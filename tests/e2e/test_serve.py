@@ -6,12 +6,14 @@ import socket
 import threading
 from contextlib import closing, suppress
 from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
-from pi_dogged.demo.model import Step, call, fail, hang, say
+from pi_dogged.demo.model import Step, approve, call, fail, hang, say
 from pi_dogged.infra.journal.store import Journal
 from rig import sample_sessions
 from rig.batches import obedient
@@ -43,7 +45,7 @@ def visit(browser):
     pages, trouble = [], []
 
     def open_page(served, path="/", width=1200, scheme="light"):
-        page = browser.new_page(viewport={"width": width, "height": 700}, color_scheme=scheme)
+        page = browser.new_context(viewport={"width": width, "height": 700}, color_scheme=scheme).new_page()
         page.on("request", lambda request: request.url.startswith(f"{served.origin}/") or trouble.append(request.url))
         page.on("console", lambda said: "Failed to load resource" in said.text or trouble.append(said.text))
         for kind in ("dialog", "pageerror"):
@@ -55,12 +57,13 @@ def visit(browser):
 
     yield open_page
     for page in pages:
-        page.close()
+        page.context.close()
     assert trouble == []
 
 
 def ask(served, path, method="GET", body=None, **headers):
-    headers = {"cookie": f"dogged-{served.port}={served.token}"} | headers
+    if headers.pop("has_token", True):
+        path = served.at(path).removeprefix(served.origin)
     with closing(HTTPConnection("127.0.0.1", served.port)) as connection:
         connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
         response = connection.getresponse()
@@ -159,6 +162,7 @@ def test_updates_and_a_restart_of_the_server_lose_nothing_of_the_reader_s(make_w
     expect(page.locator(".grid button")).to_have_count(4)
     assert served.stop() == ""
     expect(page.locator("#problem")).to_contain_text("cannot be reached")
+    assert page.evaluate("getComputedStyle(problem).position") == "static"
     turns.release(2)
     world.await_requests(7)
     Served(world, port=served.port)
@@ -184,22 +188,48 @@ def test_the_demo_s_night_has_a_question_a_review_a_wait_and_a_batch(make_world,
     expect(page.locator("#goal-1")).to_contain_text("dogged/write-the-glossary, merged into night", timeout=90_000)
     page.get_by_role("link", name="Overview").click()
     expect(page.locator("#needs li", has_text="Question")).to_contain_text("round up, or to the even cent?")
-    expect(page.locator("#needs li", has_text="Passed on review")).to_contain_text("pinned the old size")
+    expect(page.locator("#ready li", has_text="Raise the page size")).to_contain_text("pinned the old size")
     expect(page.locator("#running li", has_text="slug")).to_contain_text(
         re.compile(r"usage limit.*Tests passing0 of 1", re.S)
     )
     assert page.locator("h2").all_text_contents()[:2] == ["Needs a person", "Running"]
-    assert page.title() == "(2) dogged"
+    expect(page).to_have_title("(2) dogged")
+    expect(page.locator("h1")).to_contain_text("2 need you")
 
     page.get_by_role("link", name="Raise the page size").click()
     expect(page.locator("#evidence")).to_contain_text("ApprovedThe test pinned the old size")
+    expect(page.locator("#branch")).to_contain_text("dogged/raise-the-page-size")
+    expect(page.locator("#commands code")).to_contain_text("unittest")
+    press(page, "Drop", "Press Drop again")
+    press(page, "Drop", "To get it back")
+    expect(page.locator(".status")).to_have_text("Dropped")
     page.go_back()
+    expect(page.locator("#ready")).not_to_contain_text("Raise the page size")
+    page.locator("#ready li", has_text="median").get_by_role("link").click()
+    expect(page.locator(".advice")).to_contain_text("1 test file changed")
+    page.locator(".grid .refused").first.click()
+    expect(page.locator(":popover-open")).to_contain_text("test_even was changed")
+    page.go_back()
+    page.locator("#ready li", has_text="median").get_by_role("button", name="Dismiss").click()
+    expect(page.locator("#finished")).to_contain_text("median")
     page.get_by_role("link", name="Round prices").click()
-    expect(page.locator(".asks")).to_contain_text("The invoices do both.To answer: dogged run --resume")
-    page.fill("#message", "Up")
-    press(page, "Resume", "resumed")
+    expect(page.locator(".asks")).to_contain_text("The invoices do both.To answer: dogged reply")
+    page.fill("#message", "-Up")
+    press(page, "Reply", "resumed")
     expect(page.locator("#evidence")).to_contain_text("Fixed 1test_prices")
     expect(page.locator(".asks")).to_have_count(0)
+    expect(page.locator("#answer")).to_be_empty()
+    expect(page.locator("#do-reply")).to_be_focused()
+
+    page.go_back()
+    page.get_by_role("link", name="Write a welcome letter").click()
+    page.fill("[name='--max-cost']", "0.1")
+    press(page, "Resume", "Raise the limit first")
+    page.fill("[name='--max-cost']", "3")
+    press(page, "Resume", "resumed")
+    expect(page.locator(".status")).to_have_text("Passed")
+    page.go_back()
+    expect(page).to_have_title("dogged")
 
     started = psutil.Process(served.process.pid).children(recursive=True)
     served.stop()
@@ -236,6 +266,78 @@ def test_a_batch_is_paused_and_resumed_and_the_team_may_only_look(make_world, vi
     expect(theirs.locator("#problem")).to_contain_text("may be out of date")
 
 
+def test_a_batch_goes_on_past_its_limit_and_takes_in_a_later_pass_whose_merge_clears_the_inbox(make_world, visit):
+    world = make_world(obedient)
+    world.commit_all()
+    goals = "# Tonight\n## Add a\ndo: touch a\ncheck: a=test -e a\n## Add b\ncheck: b=test -e b\n"
+    world.dogged("batch", world.write("../plan.md", goals), "--max-total-cost", "0.15", "--max-iterations", "1")
+    page = visit(served := Served(world))
+    page.locator("#needs").get_by_role("link", name="Tonight").click()
+    page.fill("[name='--max-total-cost']", "0.1")
+    press(page, "Resume", "--max-total-cost")
+    page.fill("[name='--max-total-cost']", "5")
+    press(page, "Resume", "The batch is resumed.")
+    expect(page.locator(".status")).to_have_text("Partly passed")
+    expect(page.locator("#answer")).to_be_empty()
+    expect(page.locator("#goal-2")).to_contain_text(re.compile(r"Exhausted.*Reply.*Drop", re.S))
+
+    session = page.locator("#goal-2 a").first.get_attribute("href").rpartition("/")[2]
+    world.dogged(
+        "run", "--resume", session, "--max-iterations", "5", "--say", "Goal: so.\ndo: touch b"
+    ).check_returncode()
+    expect(page.locator("#goal-2")).to_contain_text(re.compile(r"Passed.*\$0\.40", re.S))
+    press(page, "Resume", "The batch is resumed.")
+    expect(page.locator("#do-resume")).to_have_count(0)
+    page = visit(served)
+    expect(page.locator("#ready li")).to_have_count(2)
+    world.git("merge", "dogged/add-a")
+    expect(page.locator("#ready li")).to_have_text([re.compile("Add b")])
+
+
+def test_what_is_cut_can_be_opened_and_nothing_leaks_or_hides(make_world, visit):
+    key, digest = "sk-ant-api03-" + "a1B2" * 10, "ab12" * 16
+    lines = f"\x1b[32m{key}\nrm -rf build \x1b[2Kecho harmless\n{digest}\n" + "".join(f"line {n}\n" for n in range(500))
+    tests = "import unittest\nclass T(unittest.TestCase): pass\n"
+    more = "for n in range(30): setattr(T, f'test_{n:02}', lambda _: None)\n"
+    files = {"notes": lines, "two\nlines": "x", "test_a.py": tests + more}
+    writes = Step(tools=tuple(("write", {"path": path, "content": text}) for path, text in files.items()))
+    world = make_world(writes, call("bash", command=f"echo {key}; false"), say(), reviews=[approve(f"\x1b[32m{key}")])
+    world.write("test_a.py", tests)
+    done = world.dogged("run", f"Use {key}", "--check", "t=python -B -m unittest")
+    page = visit(Served(world), f"/goal/{world.replay()['session']}")
+    world.dogged("report", "-o", "../page.html")
+    others = [world.dogged(*each).stdout for each in (["sessions", "--json"], ["audit", "--json"], ["replay"])]
+    for text in (page.content(), (world.root / "page.html").read_text(), done.stdout, *others):
+        assert ("[masked]" in text, "a1B2" in text) == (True, False)
+    for part in ("rm -rf build \\x1b[2Kecho harmless", digest, "two\\nlines"):
+        assert part in page.inner_text("#diff")
+    assert page.inner_text("#commands li p").split() == ["echo", "[masked];", "false", "failed"]
+
+    page.get_by_role("link", name="more lines").click()
+    expect(page.locator("#diff")).to_contain_text("line 499")
+    expect(page.locator("#evidence")).not_to_contain_text("test_29")
+    page.get_by_role("link", name="Show all").click()
+    expect(page.locator("#evidence")).to_contain_text("test_29")
+
+
+def test_a_growing_log_keeps_the_readers_place_and_a_paused_goal_can_be_stopped(make_world, visit):
+    world = make_world()
+    check = "t=seq 9000; until test -e ../go; do sleep 0.05; done; seq 9001 30000; sleep 600"
+    run = world.spawn(*DOGGED, "run", "Count", "--check", check)
+    world.await_event("check.started")
+    page = visit(Served(world), f"/goal/{world.records()[0].session}")
+    expect(log := page.locator(".log")).to_contain_text("9000")
+    log.evaluate("log => log.scrollTop = 300")
+    before = log.inner_text()[:200]
+    (world.root / "go").touch()
+    expect(log).to_contain_text("30000")
+    assert (log.evaluate("log => log.scrollTop"), log.inner_text()[:200]) == (300, before)
+    run.kill()
+    expect(page.locator(".status")).to_have_text("Paused")
+    press(page, "Stop", "The goal is stopped.")
+    assert world.replay()["status"] == "stopped"
+
+
 def test_the_teams_page_shows_workers_as_they_come_and_go(make_world, visit):
     with Postgres() as postgres:
         fleet = Fleet(make_world([Step(delay_s=3600)]), postgres.database().url)
@@ -252,21 +354,19 @@ def test_the_teams_page_shows_workers_as_they_come_and_go(make_world, visit):
 
 def test_filters_live_in_the_address_and_the_charts_follow_them(samples, visit):
     page = visit(samples)
-    assert page.locator("#finished li").count() == 4
+    assert page.locator(".list li").count() == 4
     page.select_option("#filter-status", "passed")
-    expect(page.locator("#finished li")).to_have_count(1)
+    expect(page.locator(".list li")).to_have_count(1)
     assert page.url == f"{samples.origin}/?status=passed"
     assert page.inner_text("#spend .models").split() == ["acme/large", "9.19M", "tokens", "$18.83"]
     assert [bar.get_attribute("title")[:5] for bar in page.locator(".bar i").all()] == ["1 Jun", "2 Jun"]
     assert page.inner_text(".losses p").split() == ["acme", "2h", "54m"]
     page.go_back()
-    expect(page.locator("#finished li")).to_have_count(4)
+    expect(page.locator(".list li")).to_have_count(4)
     expect(page.locator("#filter-status")).to_have_value("")
-    assert visit(samples, "/?project=/srv/shop").locator("#finished li").count() == 3
+    assert visit(samples, "/?project=/srv/shop").locator(".list li").count() == 3
     assert "Nothing matches" in visit(samples, "/?since=12h").inner_text("main")
-    page = visit(samples, "/?rows=1")
-    page.click("#more")
-    expect(page.locator("#finished li")).to_have_count(4)
+    assert visit(samples, "/?rows=1").locator("#needs li").count() == 2
 
 
 def test_a_goal_s_page_and_its_report_say_the_same(samples, visit):
@@ -304,8 +404,8 @@ def test_hostile_text_stays_text_and_a_dark_phone_never_scrolls_sideways(samples
     ("path", "headers", "status"),
     [
         ("/", {}, 200),
-        ("/", {"cookie": ""}, 401),
-        ("/live.js?token=%C3%A9", {"cookie": "other=1"}, 401),
+        ("/", {"has_token": False}, 401),
+        ("/goal/night?token=%C3%A9", {"has_token": False}, 401),
         ("/", {"host": "localhost:1"}, 200),
         ("/", {"host": "127.0.0.1.example"}, 403),
         ("/", {"origin": "http://127.0.0.1:1"}, 403),
@@ -334,7 +434,7 @@ def test_a_button_works_only_from_its_own_page_and_says_why_nothing_came_of_it(s
         return response.status, response.text
 
     assert post()[0] == post(origin="null")[0] == post(origin="http://127.0.0.1:1")[0] == 403
-    assert post(origin=samples.origin, cookie="")[0] == 401
+    assert post(origin=samples.origin, has_token=False)[0] == 401
     assert post(origin=samples.origin) == (409, "No loop is live in session night.")
     assert post('{"action": "explode"}', origin=samples.origin)[0] == 400
     status, why = post('{"action": "resume"}', "/goal/hostile", origin=samples.origin)
@@ -345,7 +445,28 @@ def test_it_keeps_to_loopback_and_its_token_to_its_owner(samples):
     listening = [each for each in psutil.Process(samples.process.pid).net_connections() if each.status == "LISTEN"]
     assert [tuple(each.laddr) for each in listening] == [("127.0.0.1", samples.port)]
     assert samples.world.home.page_token.stat().st_mode & 0o077 == 0
-    assert "HttpOnly" in ask(samples, f"/?token={samples.token}", cookie="").headers["set-cookie"]
+    assert "set-cookie" not in ask(samples, "/").headers
+
+
+def test_the_browser_keeps_the_token_from_other_servers_and_strangers_out(samples, visit):
+    page, heard = visit(samples), []
+
+    class Other(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(f"{self.path} {self.headers}")
+            self.send_error(404)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Other) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        elsewhere = page.context.new_page()
+        elsewhere.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    assert (bool(heard), samples.token in str(heard)) == (True, False)
+    elsewhere.goto(f"{samples.origin}/goal/night")
+    assert "Move checkout" in elsewhere.inner_text("h1")
+    elsewhere.evaluate("localStorage.clear()")
+    elsewhere.reload()
+    assert elsewhere.inner_text("h1") == "This page needs its token"
 
 
 def test_a_port_in_use_is_one_line_and_the_address_is_opened(make_world):
@@ -359,4 +480,10 @@ def test_a_port_in_use_is_one_line_and_the_address_is_opened(make_world):
     opener.chmod(0o755)
     server = world.spawn(*DOGGED, "serve", "--port", 0, env=world.env | {"BROWSER": os.fspath(opener)})
     wait_until((world.project / "opened").exists, "the browser")
-    assert server.stdout.readline() == f"The live page is at {(world.project / 'opened').read_text()}"
+    url, opened = server.stdout.readline().split()[-1], (world.project / "opened").read_text().strip()
+    file = Path(opened.removeprefix("file://"))
+    assert (url.partition("token=")[2] in opened, url in file.read_text(), file.stat().st_mode & 0o077) == (
+        False,
+        True,
+        0,
+    )

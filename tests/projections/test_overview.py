@@ -2,51 +2,87 @@ from datetime import date, datetime, timedelta, timezone
 
 import pytest
 
+from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Place, Record
 from pi_dogged.domain.events.branch import Branch, Goal
-from pi_dogged.domain.events.evidence import Assessment, Doubt, Evidence, Review
+from pi_dogged.domain.rules.commands import GAVE_UP
 from pi_dogged.domain.state.model import State
-from pi_dogged.projections.attention import Need, actions, need_of
+from pi_dogged.projections.attention import batch_status, inbox
+from pi_dogged.projections.offers import for_goal
 from pi_dogged.projections.spend import Spent
 from pi_dogged.projections.summary import Summary, add, row_of
 from pi_dogged.projections.totals import Filters, spend_by_day
+from rig.batch_sim import BatchSim
 
-DOUBT = Doubt("nothing_fixed", "no test was fixed", hard=False)
 
-
-def state_of(status, assessment=None, **host):
-    goal = Goal("g", "Fix it", status, "why", evidence=Evidence(assessment=assessment))
+def state_of(status, reason="why", question="", **host):
+    goal = Goal("g", "Fix it", status, reason, iteration=10 * (status == "exhausted"), question=question)
     return State(host=f.SessionOpened(**host), branch=Branch(goal=goal))
 
 
-@pytest.mark.parametrize(
-    ("status", "assessment", "need"),
-    [
-        ("blocked", None, Need("blocked", "why")),
-        ("stuck", None, Need("stuck", "why")),
-        ("passed", Assessment((DOUBT,), Review(True, "fine", "m")), Need("review", "fine")),
-        ("passed", Assessment((DOUBT,)), Need("doubt", "no test was fixed")),
-        ("passed", Assessment(), None),
-        ("stopped", Assessment((DOUBT,), Review(False, "no", "m")), None),
-    ],
-)
-def test_what_needs_a_person(status, assessment, need):
-    assert need_of(row_of(Summary("s"), Place("s/1", 1), state_of(status, assessment))) == need
+def row(status, name="s", time=1, reason="why", question="", **summary):
+    return row_of(Summary(name, "/shop", updated=time, **summary), Place("s/1", 1), state_of(status, reason, question))
+
+
+def kinds(rows, batches=(), live=(), dismissed=None):
+    found = inbox(rows, batches, live=live, waiting=(), dismissed=dismissed or {})
+    return [item.kind for item in (*found.needs, *found.ready)]
+
+
+@pytest.mark.parametrize("status", ["exhausted", "over_budget", "stuck", "blocked", "paused", "passed"])
+def test_an_item_stays_until_it_is_dropped_dismissed_or_passed_later(status):
+    assert kinds([row(status)]) == [status]
+    assert kinds([row(status, is_dropped=True)]) == kinds([row(status, is_imported=True)]) == []
+    assert kinds([row("passed", "later", 2), row(status)]) == ["passed"]
+    assert kinds([row(status, time=2), row("passed", "earlier")])[0] == status
+    found = inbox([row(status)], (), live=(), waiting=(), dismissed={})
+    marks = {item.name: item.mark for item in (*found.needs, *found.ready)}
+    assert (kinds([row(status, time=9)], dismissed=marks), kinds([row(status, tokens=5)], dismissed=marks)) == (
+        [],
+        [status],
+    )
+
+
+def test_questions_come_first_and_what_the_user_stopped_needs_nobody():
+    rows = [
+        row("running", "a", 5),
+        row("stopped", "b", 4, GAVE_UP),
+        row("stopped", "c"),
+        row("blocked", "d", question="?"),
+    ]
+    assert kinds(rows) == ["question", "abandoned", "gave_up"]
+    assert kinds(rows, live={"a"}) == ["question", "gave_up"]
+
+
+def test_a_batch_speaks_for_what_only_its_resume_can_mend():
+    sim = BatchSim("- Add a\n- Add b\n")
+    assert (kinds([], [sim.batch]), kinds([], [sim.batch], live={"batch-1"})) == (["abandoned"], [])
+    sim.pass_goal(0)
+    sim.finish(1, "failed")
+    assert (kinds([], [sim.batch]), batch_status(sim.batch)) == (["failed"], "partly_passed")
+
+
+def test_a_failed_merge_is_no_pass_and_a_stopped_batch_no_failure():
+    sim = BatchSim("- Add a\n- Add b\n", into="night")
+    for status in ("passed", "passed", "stuck"):
+        sim.finish(0, status)
+    sim.send(b.PauseRequested("by the user", for_good=True))
+    assert kinds([row("passed", sim.batch.goals[0].session)], [sim.batch]) == ["not_merged"]
+    assert batch_status(sim.batch) == "stopped"
 
 
 @pytest.mark.parametrize(
-    ("status", "host", "offered"),
+    ("status", "actions", "limits"),
     [
-        ("stuck", {"supervised": True}, ["resume"]),
-        ("running", {"supervised": True}, ["resume"]),
-        ("passed", {"supervised": True}, []),
-        ("paused", {}, []),
-        ("paused", {"supervised": True, "batch": "batch-1"}, []),
+        ("exhausted", ("resume", "reply", "drop"), {"--max-iterations": "20"}),
+        ("paused", ("resume", "reply", "stop", "drop"), {}),
+        ("passed", ("reply", "pr", "drop"), {}),
     ],
 )
-def test_only_an_unattended_goal_of_its_own_can_be_resumed(status, host, offered):
-    assert actions(state_of(status, **host), live=False) == offered
+def test_every_ending_has_a_way_on(status, actions, limits):
+    offer = for_goal(state_of(status), live=False, is_open=False, is_aside=True, has_branch=True, is_dropped=False)
+    assert (offer.actions, offer.limits) == (actions, limits)
 
 
 def test_spend_falls_on_the_day_of_the_reader_s_zone_even_one_that_is_no_whole_hour_ahead():

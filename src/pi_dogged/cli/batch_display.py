@@ -21,7 +21,7 @@ from pi_dogged.domain.batch.workers import Worker, lack_of_workers
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.domain.text.units import count, listing, shorten
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
@@ -114,7 +114,7 @@ class BatchDisplay:
 
     def _print(self, text: str, colour: str | None = None) -> None:
         if self._live and self._live.is_started:
-            self._live.console.print(Text(plain(text), colour or ""), soft_wrap=True)
+            self._live.console.print(Text(shown(text), colour or ""), soft_wrap=True)
         elif self._as_json:
             warn(text)
         else:

@@ -1,4 +1,4 @@
-"""Printing. Whatever users or their programs wrote stays text: no markup, and no escape codes."""
+"""Printing. Whatever users or their programs wrote stays text: no markup, no escape codes and no keys."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from datetime import datetime
 
 import click
 
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown, shown_value
 
 _LAST_DAY = 253_402_128_000  # Of the year 9999, less a day for any zone.
 COLOURS = {
@@ -28,7 +28,7 @@ class BadInput(click.ClickException):
     exit_code = 2
 
     def __init__(self, message: str) -> None:
-        super().__init__(plain(message))
+        super().__init__(shown(message))
 
 
 def say(text: str = "", colour: str | None = None) -> None:
@@ -36,17 +36,17 @@ def say(text: str = "", colour: str | None = None) -> None:
 
 
 def warn(text: str) -> None:
-    click.echo(plain(text), err=True)
+    click.echo(shown(text), err=True)
 
 
 def coloured(text: str, colour: str | None) -> str:
     wanted = colour and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    return click.style(plain(text), fg=colour) if wanted else plain(text)
+    return click.style(shown(text), fg=colour) if wanted else shown(text)
 
 
 def emit(value: object) -> None:
     """One JSON line. ASCII, so that no reader splits it at a Unicode line separator."""
-    sys.stdout.write(json.dumps(value) + "\n")
+    sys.stdout.write(json.dumps(shown_value(value)) + "\n")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -59,15 +59,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         padded = []
         for heading, width, cell in zip(headings, widths, row, strict=True):
             room = " " * (width - cell_len(cell))
-            shown = coloured(
-                cell, "bright_black" if number == 0 else COLOURS.get(cell) if heading == "Status" else None
-            )
-            padded.append(room + shown if heading.endswith(">") else shown + room)
+            text = coloured(cell, "bright_black" if number == 0 else COLOURS.get(cell) if heading == "Status" else None)
+            padded.append(room + text if heading.endswith(">") else text + room)
         click.echo("  ".join(padded).rstrip())
 
 
 def _one_line(text: str) -> str:
-    return " ".join(plain(text).replace("\t", " ").splitlines())
+    return " ".join(shown(text).replace("\t", " ").splitlines())
 
 
 def local_time(time: float, pattern: str = "%Y-%m-%d %H:%M") -> str:

@@ -15,7 +15,7 @@ from pi_dogged.cli.output import COLOURS, emit, local_time, say, warn
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event, Record
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.status import check_progress, progress_line, spend
 from pi_dogged.domain.text.units import shorten
@@ -70,7 +70,7 @@ def console() -> Console:
 
 def styled(lines: Iterable[tuple[str, str | None]]) -> Group:
     """Each on one line of the screen, with its style."""
-    return Group(*(Text(plain(line), style or "", no_wrap=True, overflow="ellipsis") for line, style in lines))
+    return Group(*(Text(shown(line), style or "", no_wrap=True, overflow="ellipsis") for line, style in lines))
 
 
 class PlainDisplay:
@@ -137,7 +137,7 @@ class LiveDisplay(PlainDisplay):
 
     def _print(self, text: str, colour: str | None = None) -> None:
         with suppress(OSError):
-            self._console.print(Text(plain(text), colour or ""), soft_wrap=True)
+            self._console.print(Text(shown(text), colour or ""), soft_wrap=True)
 
 
 class JsonDisplay(PlainDisplay):

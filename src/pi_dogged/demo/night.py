@@ -86,7 +86,9 @@ def _commands(root: Path, environment: Mapping[str, str]) -> Iterator[tuple[Path
     limits = ["--max-cost", "2", "--max-time", "8h"]
     yield blog, ["run", "Give each post a slug", "--check", _TESTS, *limits, "--", "--model", "large"]
     api = with_test("api", "paging", "SIZE = 20\n", "assert paging.SIZE == 20")
-    yield api, ["run", "Raise the page size to 50", "--check", _TESTS, "--max-cost", "2"]
+    yield api, ["run", "Raise the page size to 50", "--check", _TESTS, "--max-cost", "2", "--worktree"]
+    mail = project("mail", {"README.md": "# Mail\n"})
+    yield mail, ["run", "Write a welcome letter", "--check", "letter=test -f welcome.txt", "--max-cost", "0.25"]
     handbook = project("handbook", {"plan.md": _PLAN, "check-links.sh": _SLOW_CHECK})
     yield handbook, ["batch", "plan.md", "--into", "night", "--max-total-cost", "5", "--", "--model", "spare"]
 
@@ -123,7 +125,13 @@ def _scripts(crash_pi: Callable[[], None]) -> dict[str, Script]:
         "Raise the page size to 50": [
             call("write", path="paging.py", content="SIZE = 50\n"),
             call("write", path="test_paging.py", content=_TEST.format("paging", "assert paging.SIZE == 50")),
+            call("bash", command="python -B -m unittest 2>&1 | tail -3"),
             say("The size is 50, and its test says so.", 3200),
+        ],
+        "Write a welcome letter": [
+            replace(call("bash", command="cat README.md"), tokens=9000),
+            call("write", path="welcome.txt", content="Welcome!\n"),
+            say("The letter is written.", 1200),
         ],
         "Link every page from an index": page("index"),
         "Write the glossary": page("glossary"),

@@ -55,6 +55,12 @@ def _of_files(goal: Goal | None, grids: list[Grid]) -> Iterator[Advice]:
     if tests := list({change.path: change for each in goals if each for change in each.tests_changed}.values()):
         advice = "Review the change before you trust the pass. To forbid it next time: /gauntlet protect"
         yield Advice(f"{count(len(tests), 'test file')} changed", changed_files(tests, 6), advice)
+    refused = (change for grid in grids for column in grid.columns if column.refusal for change in column.test_edits)
+    if undone := list({each.path: each for each in refused if each.path not in {test.path for test in tests}}.values()):
+        advice = (
+            "They were taken back before the pass." if goal and goal.status == "passed" else "See the checks below."
+        )
+        yield Advice(f"{count(len(undone), 'test file')} changed in a refused run", changed_files(undone, 6), advice)
     columns = [column for grid in grids for column in grid.columns if column.tampered]
     if touched := list({change.path: change for column in columns for change in column.tampered}.values()):
         advice = f"Seen in {count(len(columns), 'run')} of the checks. No such run counts as a pass."

@@ -14,6 +14,7 @@ from pi_dogged.projections.batch_outcome import evidence_of
 from pi_dogged.projections.batch_story import BatchStory
 from pi_dogged.projections.batch_table import Row, rows
 from pi_dogged.projections.branches import with_states
+from pi_dogged.report.delivery import caught_up
 from pi_dogged.report.diff_view import DiffView, whole_diff
 from pi_dogged.report.templates import environment
 
@@ -35,7 +36,7 @@ def render_batch(journal: Journal, batch: Batch, home: Home | None) -> str:
 
 
 def batch_context(journal: Journal, batch: Batch, home: Home | None) -> dict[str, object]:
-    views = []
+    views, batch = [], caught_up(Home.find(), journal, batch)[0]
     for row in rows(batch):
         run = row.goal.work or row.goal.last_run
         session = str(run.outcome["session"]) if run and run.outcome else row.goal.session

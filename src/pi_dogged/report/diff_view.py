@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from zlib import crc32
 
 from msgspec import Struct
 from pygments.lexers import get_lexer_for_filename
@@ -10,11 +11,12 @@ from pygments.token import Comment, Keyword, Name, Number, String, is_token_subt
 from pygments.util import ClassNotFound
 
 from pi_dogged.domain.rules import checkpoints
-from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.sanitize.shown import shown_diff
 from pi_dogged.domain.state.model import State
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.files.diffs import Diffs, FileStat, NoDiffError, diffs_of
+from pi_dogged.report.opened import NOTHING, Opened
 
 _LINES_OF_GOAL = 2000
 _LINES_OF_ITERATIONS = 2000
@@ -33,9 +35,11 @@ class Line(Struct, frozen=True):
 
 
 class FileView(Struct, frozen=True):
+    key: str
     stat: FileStat
     lines: list[Line]
-    cut: int
+    cut: int = 0
+    has_long_lines: bool = False
 
 
 class DiffView(Struct, frozen=True):
@@ -58,17 +62,18 @@ class GoalDiffs(Struct, frozen=True):
     whole: DiffView | None = None
     iterations: list[DiffView] = []
     problem: str = ""
+    earlier: int = 0  # Iterations that are left out.
 
 
-def goal_diffs(home: Home, state: State) -> GoalDiffs:
+def goal_diffs(home: Home, state: State, opened: Opened = NOTHING) -> GoalDiffs:
     try:
         with diffs_of(home, state) as diffs:
             numbers = list(checkpoints.trees(diffs.goal))
             ends = [*numbers[1:], *([] if checkpoints.final_tree(diffs.goal) else [None])]
-            steps = list(zip(numbers, ends, strict=False))[-_MOST_ITERATIONS:]
+            steps = list(zip(numbers, ends, strict=False))[0 if "steps" in opened else -_MOST_ITERATIONS :]
             room = _LINES_OF_ITERATIONS // max(1, len(steps))
-            iterations = [_view(diffs, old, new, room) for old, new in steps] if len(steps) > 1 else []
-            return GoalDiffs(_view(diffs, 0, None, _LINES_OF_GOAL), iterations)
+            iterations = [_view(diffs, old, new, room, opened) for old, new in steps] if len(steps) > 1 else []
+            return GoalDiffs(_view(diffs, 0, None, _LINES_OF_GOAL, opened), iterations, earlier=len(ends) - len(steps))
     except NoDiffError as error:
         return GoalDiffs(problem=str(error))
 
@@ -79,24 +84,24 @@ def whole_diff(home: Home, state: State, lines: int) -> DiffView | None:
     return None
 
 
-def _view(diffs: Diffs, old: int, new: int | None, room: int) -> DiffView:
+def _view(diffs: Diffs, old: int, new: int | None, room: int, opened: Opened = NOTHING) -> DiffView:
     stats, files = diffs.stats(old, new), []
     patches: dict[str, str] = {}  # By heading, which git gives twice for a file that changed its kind.
     for patch in re.split(r"^diff --git ", diffs.patch(old, new), flags=re.MULTILINE)[1:]:
         heading, _, rest = patch.partition("\n")
         patches[heading] = patches.get(heading, "") + "".join(rest.partition("\n@@")[1:]).lstrip("\n")
-    for stat, hunks in zip(stats[:_MOST_FILES], patches.values(), strict=False):
-        shown = _masked(hunks)[: min(room, _LINES_OF_FILE)] if room else []
-        files.append(FileView(stat, list(_lines(stat.path, shown)), max(0, hunks.count("\n") - len(shown))))
-        room -= len(shown)
+    for stat, hunks in zip(stats[: None if "files" in opened else _MOST_FILES], patches.values(), strict=False):
+        key = f"diff-{old}-{new}-{crc32(ascii(stat.path).encode()):x}"
+        if key in opened:
+            files.append(FileView(key, stat, list(_lines(stat.path, shown_diff(printable(hunks)).split("\n")[:-1]))))
+            continue
+        lines = shown_diff(printable(hunks[:_MASKED_CHARACTERS])).split("\n")[:-1] if room else []
+        lines = lines[: min(room, _LINES_OF_FILE)]
+        short = [line[:_LINE_LENGTH] + "…" * (len(line) > _LINE_LENGTH) for line in lines]
+        more = max(0, hunks.count("\n") - len(lines))
+        files.append(FileView(key, stat, list(_lines(stat.path, short)), more, has_long_lines=short != lines))
+        room -= len(lines)
     return DiffView(old, new, stats, files, diffs.left_out(old, new))
-
-
-def _masked(hunks: str) -> list[str]:
-    """A hunk may show only some lines of a private key, so they are known by their own shape too."""
-    text = mask(printable(hunks[:_MASKED_CHARACTERS]))
-    lines = re.sub(r"(?m)^([-+ ])[A-Za-z0-9+/]{60,}={0,2}\r?$", r"\1[masked]", text).split("\n")[:-1]
-    return [line[:_LINE_LENGTH].replace("\r", "") + "…" * (len(line) > _LINE_LENGTH) for line in lines]
 
 
 def _lines(path: str, lines: Sequence[str]) -> Iterator[Line]:

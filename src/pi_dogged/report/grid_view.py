@@ -17,6 +17,7 @@ LOOKS = {
     "timeout": ("T", "timed out"),
     "broken": ("!", "could not run"),
     "cached": ("=", "cached pass"),
+    "refused": ("⊘", "passed, but the work was refused"),
     "retried": ("✕", "failed on retry too"),
 }
 
@@ -75,23 +76,25 @@ def _rows(grid: Grid, number: int) -> Iterator[Row]:
 
 def _sheets(grid: Grid, name: str, row: str) -> Iterator[Sheet]:
     first = 0
-    for _, alike in groupby(grid.columns, key=lambda column: _news(column.cells.get(name))):
+    for _, alike in groupby(grid.columns, key=lambda column: _news(column, column.cells.get(name))):
         columns = list(alike)
         cell = columns[-1].cells.get(name)
-        yield Sheet(f"{row}-{first}", _look(cell) if cell else "", columns, cell)
+        yield Sheet(f"{row}-{first}", _look(columns[-1], cell) if cell else "", columns, cell)
         first += len(columns)
 
 
-def _news(cell: Cell | None) -> Hashable:
-    return cell and (_look(cell), *map(_gist, cell.attempts))
+def _news(column: Column, cell: Cell | None) -> Hashable:
+    return cell and (_look(column, cell), column.refusal and column.time, *map(_gist, cell.attempts))
 
 
 def _gist(result: Result) -> Hashable:
     return result.shown_command, result.exit_code, result.problem, result.passed or result.fingerprint or result.excerpt
 
 
-def _look(cell: Cell) -> str:
+def _look(column: Column, cell: Cell) -> str:
     result = cell.result
+    if column.refusal:
+        return "refused"
     if result.passed:
         return "flaky" if cell.flaky else "cached" if result.cached else "pass"
     if result.exit_code is None:

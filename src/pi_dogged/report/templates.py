@@ -6,15 +6,15 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from pi_dogged import __version__
-from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown, shown_path
 from pi_dogged.domain.text import checks, next_steps, status, units
+from pi_dogged.projections.attention import batch_status
 from pi_dogged.projections.batch_outcome import next_command
 from pi_dogged.report import axis, charts, grid_view
 
 _FILTERS = (
     *(units.count, units.dollars, units.duration, units.shorten, checks.exit_text, checks.changed_files),
-    *(mask, charts.compact, axis.clock, axis.day, axis.when),
+    *(shown_path, charts.compact, axis.clock, axis.day, axis.when),
 )
 
 
@@ -36,6 +36,7 @@ def environment(*more_packages: str) -> Environment:
         wait_line=status.wait_line,
         answer_command=next_steps.answer_command,
         batch_answer_command=next_command,
+        batch_status=batch_status,
         LOOKS=grid_view.LOOKS,
         MARKERS=charts.MARKERS,
     )
@@ -43,5 +44,5 @@ def environment(*more_packages: str) -> Environment:
 
 
 def _as_text(value: object) -> object:
-    """Escaping stops markup. This stops escape codes, and the characters that reorder text."""
-    return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    """Escaping stops markup. This stops keys, escape codes, and the characters that reorder text."""
+    return shown(value) if isinstance(value, str) and not isinstance(value, Markup) else value

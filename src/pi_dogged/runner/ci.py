@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from pi_dogged.domain.sanitize.plain import fenced, plain
+from pi_dogged.domain.sanitize.plain import fenced
+from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.domain.text.checks import mark, result_text
 from pi_dogged.domain.text.next_steps import question_lines
 from pi_dogged.domain.text.units import shorten
@@ -85,7 +86,7 @@ def job_summary(outcome: RunOutcome) -> bytes:
         (f"{mark(result)} {check.name}", result_text(state, result), check.shown_command) for check, result in results
     ]
     failures = [
-        f"<details><summary>{_html(result.name)}</summary>\n\n{fenced(plain(result.excerpt))}\n\n</details>"
+        f"<details><summary>{_html(result.name)}</summary>\n\n{fenced(shown(result.excerpt))}\n\n</details>"
         for _, result in results
         if result and not result.passed and result.excerpt
     ]
@@ -99,11 +100,11 @@ def add_case(suite: ElementTree.Element, name: str, seconds: float) -> ElementTr
 
 
 def xml_text(text: str) -> str:
-    return re.sub("[\ufffe\uffff]", "\ufffd", plain(text))
+    return re.sub("[\ufffe\uffff]", "\ufffd", shown(text))
 
 
 def _html(text: str) -> str:
-    return html.escape(" ".join(plain(text).split()))
+    return html.escape(" ".join(shown(text).split()))
 
 
 def html_table(rows: Iterable[Sequence[str]]) -> str:

@@ -13,11 +13,11 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response, Strea
 from starlette.routing import Route
 
 from pi_dogged.domain.config.limits import MAX_GOAL
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.steering.sending import SteeringRefusedError
 from pi_dogged.web.batch_page import batch_page
-from pi_dogged.web.controls import Press, control_batch, control_goal
+from pi_dogged.web.controls import Press, control_batch, control_goal, dismiss
 from pi_dogged.web.goal_page import goal_page
 from pi_dogged.web.overview_page import overview_page
 from pi_dogged.web.page import BadAddressError, Page, Parts, render
@@ -48,12 +48,16 @@ def application(source: Source, updates: Updates) -> Starlette:
 
         return endpoint
 
-    def pressing(control: Callable[[Source, str, Press], str]) -> _Endpoint:
+    def pressing(control: Callable[[Source, str, Press], tuple[str, str]]) -> _Endpoint:
         async def endpoint(request: Request) -> Response:
             if source.team:
                 raise BadAddressError(403, "The team's page is read-only.")
             press = await _press_of(request)
-            return PlainTextResponse(await run_in_threadpool(control, source, request.path_params["id"], press))
+            try:
+                said, mark = await run_in_threadpool(control, source, request.path_params["id"], press)
+            finally:
+                updates.announce()  # A dismissal is no event.
+            return PlainTextResponse(shown(said), headers={"dogged-mark": mark})
 
         return endpoint
 
@@ -66,7 +70,7 @@ def application(source: Source, updates: Updates) -> Starlette:
             case _:
                 status, text = 409 if isinstance(error, SteeringRefusedError) else 500, str(error)
         if request.method == "POST":
-            return PlainTextResponse(plain(text), status)
+            return PlainTextResponse(shown(text), status)
         title = "Not found" if status == 404 else "This cannot be shown"
         places = {"error": Markup(render("error.html", title=title, text=text))}
         return HTMLResponse(render("layout.html", title=title, places=places, team=source.team, live=False), status)
@@ -77,6 +81,7 @@ def application(source: Source, updates: Updates) -> Starlette:
         Route("/goal/{id:path}", pressing(control_goal), methods=["POST"]),
         Route("/batch/{id:path}", showing(lambda request: batch_page(source, request.path_params["id"]))),
         Route("/batch/{id:path}", pressing(control_batch), methods=["POST"]),
+        Route("/inbox/{id:path}", pressing(dismiss), methods=["POST"]),
         Route("/live.css", _joined(_STYLES, "text/css")),
         Route("/live.js", _joined(_SCRIPTS, "text/javascript")),
     ]

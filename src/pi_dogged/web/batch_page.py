@@ -2,45 +2,63 @@
 
 import time
 
+from pi_dogged.domain.batch.results import open_session
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.batch.workers import lack_of_workers, workers_for
-from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.units import shorten
-from pi_dogged.infra.batches.finding import with_open_questions
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.pi.conversation import activity
 from pi_dogged.infra.team.access import find_workers
-from pi_dogged.projections.attention import batch_actions
 from pi_dogged.projections.batch_outcome import evidence_of, reason_of
 from pi_dogged.projections.batch_table import rows
+from pi_dogged.projections.offers import Offer, for_batch
 from pi_dogged.report.batch_page import batch_story
+from pi_dogged.report.delivery import caught_up
+from pi_dogged.web.goal_page import goal_offer
 from pi_dogged.web.page import BadAddressError, Page, Parts, Reading, render
 from pi_dogged.web.source import Source
 
 _PLACES = ("heading", "controls", "goals", "workers", "history")
 
 
-def find_batch(source: Source, index: Index, name: str) -> Batch:
+def find_batch(source: Source, index: Index, name: str) -> tuple[Batch, bool]:
+    """As `caught_up` gives it."""
     if not (batch := source.batches(index.journal).get(name)):
         raise BadAddressError(404, f'The journal has no batch "{shorten(name, 80)}".')
-    return with_open_questions(index.journal, batch)
+    return caught_up(source.home, index.journal, batch)
+
+
+def batch_offer(source: Source, index: Index, name: str) -> Offer:
+    batch, is_waiting = find_batch(source, index, name)
+    return for_batch(batch, live=source.is_batch_live(batch), is_waiting=is_waiting)
 
 
 def batch_page(source: Source, name: str) -> Page:
     def present(index: Index) -> Reading:
-        batch = find_batch(source, index, name)
-        live = source.is_batch_live(batch)
-        at_work = (goal.session for goal in batch.goals if live and goal.task and goal.task.worker)
-        states = {session: index.state(row) for session in at_work if (row := index.session(session))}
+        batch, is_waiting = find_batch(source, index, name)
+        live, table = source.is_batch_live(batch), rows(batch)
+        sessions = {each.number: row for each in table if (row := index.session(open_session(each.goal)))}
+        under_way = (index.state(row) for row in sessions.values() if row.status in ("running", "waiting"))
+        states = {state.session: state for state in under_way if source.is_live(index.journal, state)}
+        settled = [each for each in table if each.goal.status and each.number in sessions and not source.team]
         context = {
             "batch": batch,
             "live": live,
             "team": bool(source.team),
-            "actions": [] if source.team else batch_actions(batch, live=live),
-            "goals": [(row, evidence_of(row.goal) or reason_of(batch, row.goal)) for row in rows(batch)],
-            "known": {each for goal in batch.goals for each in goal.sessions if index.session(each)},
+            "is_waiting": is_waiting,
+            "offer": for_batch(batch, live=live, is_waiting=is_waiting),
+            "offers": {
+                each.number: (
+                    sessions[each.number].summary.session,
+                    goal_offer(source, index, sessions[each.number], each.goal),
+                )
+                for each in settled
+            },
+            "goals": [
+                (row, evidence_of(row.goal) if row.status == "passed" else reason_of(batch, row.goal)) for row in table
+            ],
+            "known": {each for goal in batch.goals for each in (*goal.sessions, goal.session) if index.session(each)},
         }
 
         def now() -> Parts:
@@ -53,13 +71,13 @@ def batch_page(source: Source, name: str) -> Page:
             }
 
         parts = {
-            "title": plain(shorten(mask(batch.submitted.goals.title), 70) or batch.id),
+            "title": shorten(batch.submitted.goals.title, 70) or batch.id,
             "controls": render("batch_controls.html", context),
         }
-        return Reading(parts, now) if live else Reading(parts | now())
+        return Reading(parts, now) if live or states else Reading(parts | now())
 
     def workers(index: Index) -> Reading:
-        batch = find_batch(source, index, name)
+        batch, _ = find_batch(source, index, name)
         is_remote = bool(source.team and batch.source.remote)
         alive = find_workers(source.home) if is_remote else []
         html = render(
@@ -73,7 +91,7 @@ def batch_page(source: Source, name: str) -> Page:
         return Reading({"workers": html}, None if batch.ended else dict)
 
     def story(index: Index) -> Reading:
-        told = batch_story(index.journal, find_batch(source, index, name))
+        told = batch_story(index.journal, find_batch(source, index, name)[0])
         return Reading({"history": render("batch_story.html", story=told)})
 
     return Page(_PLACES, [present, workers, story])

@@ -2,18 +2,19 @@
 
 import re
 import secrets
-from urllib.parse import urlencode
+from pathlib import Path
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pi_dogged.infra.config.home import Home, make_private
+from pi_dogged.web.page import render
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?")  # Any port, since a tunnel may have its own.
-_TOKEN = re.compile(r"[\w-]{32,}", re.ASCII)
-_COOKIE_AGE_S = 90 * 86_400
+_TOKEN = re.compile(r"[\w-]{64,}", re.ASCII)  # A shorter one was kept in a cookie, and may have been seen.
+_PUBLIC = ("/live.css", "/live.js")
 _HEADERS = {
     # The charts place their shapes with style attributes, which can load nothing under the rest of this.
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self';"
@@ -22,7 +23,7 @@ _HEADERS = {
     "cache-control": "no-store",
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
-    "referrer-policy": "same-origin",
+    "referrer-policy": "strict-origin",
     "x-content-type-options": "nosniff",
 }
 
@@ -32,14 +33,24 @@ def token_of(home: Home) -> str:
     make_private(home.root)
     home.page_token.touch(0o600)
     if not _TOKEN.fullmatch(token := home.page_token.read_text(errors="replace").strip()):
-        home.page_token.write_text(token := secrets.token_urlsafe(32))
+        home.page_token.write_text(token := secrets.token_urlsafe(48))
     return token
 
 
+def opener_of(home: Home, url: str) -> Path:
+    """A private file that leads to `url`. Other users of the machine can read a browser's command line."""
+    home.page_opener.touch(0o600)
+    home.page_opener.write_text(
+        f'<!doctype html><meta http-equiv="refresh" content="0;url={url}"><title>dogged</title>'
+    )
+    return home.page_opener
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+    """The token comes in each request's address. A cookie would go to every other server on 127.0.0.1 too."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token
-        self._cookie = f"dogged-{port}"  # A browser shares its cookies among a host's ports.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -58,15 +69,11 @@ class Guard:
         origins = (f"http://{host}", None) if is_reading else (f"http://{host}",)
         if headers.get("origin") not in origins or not (is_ours or is_link):
             return PlainTextResponse("Another site may not use this page.", 403)
-        if is_reading and self._is_token(request.query_params.get("token", "")):
-            rest = urlencode([item for item in request.query_params.multi_items() if item[0] != "token"])
-            path = "/" + request.scope["raw_path"].decode().lstrip("/\\")
-            response = RedirectResponse(f"{path}?{rest}" if rest else path, 303)
-            response.set_cookie(self._cookie, self._token, _COOKIE_AGE_S, httponly=True, samesite="lax")
-            return response
-        if not self._is_token(request.cookies.get(self._cookie, "")):
+        if self._is_token(request.query_params.get("token", "")) or (is_reading and request.url.path in _PUBLIC):
+            return None
+        if not is_reading:
             return PlainTextResponse("Open the whole address that `dogged serve` printed, with its token.", 401)
-        return None
+        return HTMLResponse(render("locked.html"), 401)
 
     def _is_token(self, given: str) -> bool:
         return secrets.compare_digest(given.encode(errors="replace"), self._token.encode())

@@ -1,7 +1,7 @@
 """The overview: what needs a person, what is running, what finished, and what it all cost."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from datetime import date
 from functools import lru_cache
 from typing import get_args
@@ -10,18 +10,15 @@ from urllib.parse import urlencode
 from msgspec import Struct, structs
 
 from pi_dogged.domain.batch.state import Batch
-from pi_dogged.domain.events.base import Place
 from pi_dogged.domain.events.branch import Ending
-from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.units import listing
+from pi_dogged.infra.config.json_files import signature
 from pi_dogged.infra.journal.index import Index
-from pi_dogged.infra.journal.store import Journal
-from pi_dogged.infra.steering.mailbox import sessions_with_mailbox
-from pi_dogged.projections.attention import Need, need_of, tried_again
+from pi_dogged.projections.attention import Item
 from pi_dogged.projections.batch_table import rows as batch_rows
-from pi_dogged.projections.summary import SessionRow
 from pi_dogged.projections.totals import PERIODS, Filters, losses_by_provider, spend_by_day
 from pi_dogged.report.axis import local
+from pi_dogged.web.inbox import Standing, is_unmerged, live_now, read_inbox
 from pi_dogged.web.loop_view import loop_view
 from pi_dogged.web.page import BadAddressError, Page, Parts, Reading, render
 from pi_dogged.web.source import Source
@@ -29,9 +26,9 @@ from pi_dogged.web.spend_chart import spend_chart
 
 STATUSES = ("running", "waiting", "paused", *get_args(Ending), "idle")
 _ROWS, _MOST_ROWS = 25, 10_000
-_MOST_UNFOLDED = 40  # Of the latest sessions that are under way. Each takes a fold.
+_IN_PI = "Pi is showing a question, and waits for your answer there."
 _FRESH_S = 60
-_PLACES = ("filters", "needs", "running", "finished", "charts")
+_PLACES = ("filters", "needs", "running", "ready", "finished", "charts")
 
 
 class BatchEntry(Struct, frozen=True):
@@ -59,96 +56,78 @@ def _day_of(moment: float) -> date:
 class _Overview:
     def __init__(self, source: Source, filters: Filters, most: int) -> None:
         self._source, self._filters, self._most = source, filters, most
-        self._unfolded: dict[Place, State] = {}
-        self._last: tuple[tuple[int, float], set[str], Reading] | None = None
+        self._last: tuple[Hashable, Standing, Reading] | None = None
 
     def read(self, index: Index) -> Reading:
         """A look at whether the loops still live need not go through every session again."""
-        source, journal = self._source, index.journal
-        mark = journal.last_position(), time.time() // _FRESH_S
-        if not self._last or self._last[:2] != (mark, self._live(journal)):
-            rows = source.rows.of(index)
-            unfolded = self._unfold(index, rows)
-            live = self._live(journal)
-            self._last = mark, live, self._reading(rows, list(source.batches(journal).values()), unfolded, live)
+        position = index.journal.last_position()
+        if not self._last or self._last[0] != self._mark(index, position, self._last[1]):
+            standing = read_inbox(self._source, index)
+            self._last = self._mark(index, position, standing, standing.live), standing, self._reading(standing)
         return self._last[2]
 
-    def _live(self, journal: Journal) -> set[str]:
-        """The sessions and the batches."""
-        source = self._source
-        loops = {state.session for state in self._unfolded.values() if source.is_live(journal, state)}
-        return loops | {name for name, batch in source.batches(journal).items() if source.is_batch_live(batch)}
+    def _mark(self, index: Index, position: int, known: Standing, live: set[str] | None = None) -> Hashable:
+        live = live_now(self._source, index, known.under_way.values()) if live is None else live
+        unmerged = tuple(is_unmerged(*branch) for branch in known.branches.values())
+        return position, time.time() // _FRESH_S, frozenset(live), unmerged, signature(self._source.home.dismissed)
 
-    def _reading(
-        self, every: list[SessionRow], batches: list[Batch], unfolded: dict[str, State], live: set[str]
-    ) -> Reading:
-        now, filters, retried = time.time(), self._filters, tried_again(batches)
-        running, needs, finished = list[State](), list[tuple[SessionRow, Need]](), list[SessionRow]()
-        shown = []
-        for row in every:
-            state = unfolded.get(row.summary.session)
-            is_live = row.summary.session in live
-            if not filters.lets_through(row.project, row.status, now if is_live else row.summary.updated, now):
-                continue
-            shown.append(row.summary)
-            abandoned = bool(state and state.live_goal and state.host.pid and not state.host.batch)
-            if state and is_live:
-                running.append(state)
-                if state.agent.has_dialog:
-                    needs.append((row, Need("question", "Pi is showing a question, and waits for your answer there.")))
-            elif (need := need_of(row, abandoned=abandoned)) and (
-                row.status == "passed" or row.summary.session not in retried
-            ):
-                needs.append((row, need))
-            else:
-                finished.append(row)
-        running.sort(key=lambda state: (state.branch.goal.started if state.branch.goal else 0, state.session))
+    def _reading(self, standing: Standing) -> Reading:
+        now, filters, live, every = time.time(), self._filters, standing.live, standing.rows
+        shown = [
+            row
+            for row in every
+            if filters.lets_through(
+                row.project, row.status, now if row.summary.session in live else row.summary.updated, now
+            )
+        ]
         entries = [
             BatchEntry(batch, [row.status for row in batch_rows(batch)], batch.id in live)
-            for batch in sorted(batches, key=lambda batch: -batch.started)
+            for batch in sorted(standing.batches, key=lambda batch: -batch.started)
             if filters.lets_through(
                 batch.source.checkout, batch.ended or "running", now if batch.id in live else batch.time, now
             )
         ]
+        names = {row.summary.session for row in shown} | {each.batch.id for each in entries}
+        running = sorted(
+            (state for name, state in standing.under_way.items() if name in live and name in names),
+            key=lambda state: (state.branch.goal.started if state.branch.goal else 0, state.session),
+        )
+        asking = {state.session for state in running if state.agent.has_dialog}
+        needs = [
+            Item(row.summary.session, "question", _IN_PI, "", row) for row in shown if row.summary.session in asking
+        ]
+        needs += (item for item in standing.inbox.needs if item.name in names)
+        ready = [item for item in standing.inbox.ready if item.name in names]
+        elsewhere = live | {item.name for item in (*needs, *ready)}
         wanted = {name: value for name, value in structs.asdict(filters).items() if value}
+        summaries = [row.summary for row in shown]
         context = {
             "filters": filters,
             "projects": sorted({row.project for row in every} - {""} | ({filters.project} - {""})),
             "statuses": STATUSES,
-            "is_empty": not every and not batches,
-            "is_filtered": bool(wanted),
+            "is_empty": not every and not standing.batches,
+            "matches_nothing": bool(wanted) and not names,
             "team": bool(self._source.team),
             "needs": needs,
-            "left_batches": [each for each in entries if not each.live and not each.batch.ended],
+            "ready": ready,
+            "branches": standing.branches,
             "live_batches": [each for each in entries if each.live],
-            "ended_batches": [each for each in entries if each.batch.ended],
+            "ended_batches": [each for each in entries if each.batch.id not in elsewhere],
             "running": running,
-            "finished": finished,
+            "finished": [row for row in shown if row.summary.session not in elsewhere],
             "most": self._most,
             "more": "/?" + urlencode(wanted | {"rows": min(_MOST_ROWS, self._most * 4)}),
-            "spend": spend_chart(spend_by_day(shown, filters.start(now), _day_of)),
-            "losses": losses_by_provider(shown, now),
+            "spend": spend_chart(spend_by_day(summaries, filters.start(now), _day_of)),
+            "losses": losses_by_provider(summaries, now),
         }
         parts = {place: render(f"overview_{place}.html", context) for place in _PLACES if place != "running"}
-        parts["title"] = (f"({len(needs)}) " if needs else "") + "dogged"
+        parts["title"] = (f"({len(needs):,}) " if needs else "") + "dogged"
 
         def running_now() -> Parts:
             loops = [loop_view(state, time.time()) for state in running]
             return {"running": render("overview_running.html", context, loops=loops)}
 
-        is_moving = running or context["live_batches"]
-        return Reading(parts, running_now) if is_moving else Reading(parts | running_now())
-
-    def _unfold(self, index: Index, rows: list[SessionRow]) -> dict[str, State]:
-        """A loop that has a mailbox may be live, however long it has been silent."""
-        listening = set(sessions_with_mailbox(self._source.home))
-        under_way = [row for row in rows if row.status in ("running", "waiting")]
-        chosen = [row for row in under_way[_MOST_UNFOLDED:] if row.summary.session in listening]
-        known, self._unfolded = self._source.unfolded, {}
-        found = {}
-        for row in (*under_way[:_MOST_UNFOLDED], *chosen):
-            if row.head:
-                self._unfolded[row.head] = known.get(row.head) or index.state(row)
-                found[row.summary.session] = self._unfolded[row.head]
-        self._source.unfolded = self._unfolded
-        return found
+        if running or context["live_batches"]:
+            return Reading(parts, running_now)
+        # A merge in git writes no event, and what ticks is also read again every few seconds.
+        return Reading(parts | running_now(), dict if standing.branches else None)

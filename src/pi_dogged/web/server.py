@@ -8,12 +8,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import uvicorn
 
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.web.app import application
-from pi_dogged.web.guard import Guard, token_of
+from pi_dogged.web.guard import Guard, opener_of, token_of
 from pi_dogged.web.overview_page import overview_page
 from pi_dogged.web.source import Source
 from pi_dogged.web.updates import Updates
@@ -33,8 +34,8 @@ def listen(port: int | None) -> socket.socket:
         raise DoggedError(f"Port {port} {cause}. Name another with --port.") from None
 
 
-def serve(source: Source, listener: socket.socket, ready: Callable[[str], None]) -> None:
-    """`ready` is given the address."""
+def serve(source: Source, listener: socket.socket, ready: Callable[[str, Path], None]) -> None:
+    """`ready` is given the address, and a file that leads a browser there."""
     token, port, updates = token_of(source.home), listener.getsockname()[1], Updates(source)
     with source.opened() as index:  # The first reading is the slow one, and finds a journal that cannot be used.
         for region in overview_page(source, {}).regions:
@@ -45,7 +46,7 @@ def serve(source: Source, listener: socket.socket, ready: Callable[[str], None])
             await super().startup(sockets)
             changed = partial(_call_in, asyncio.get_running_loop(), updates.announce)
             threading.Thread(target=source.follow, args=(changed,), daemon=True).start()
-            ready(f"http://{_HOST}:{port}/?token={token}")
+            ready(url := f"http://{_HOST}:{port}/?token={token}", opener_of(source.home, url))
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             """It waits for every response, and an open page's never ends by itself."""
@@ -53,7 +54,7 @@ def serve(source: Source, listener: socket.socket, ready: Callable[[str], None])
             updates.close()
             await super().shutdown(sockets)
 
-    app = Guard(application(source, updates), token, port)
+    app = Guard(application(source, updates), token)
     config = uvicorn.Config(
         app, log_level="error", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=3
     )

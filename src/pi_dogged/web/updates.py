@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.web.page import BadAddressError, Page, Parts, Reading, Region
 from pi_dogged.web.source import Source
@@ -38,8 +38,8 @@ class Updates:
         pending, sent, problems, ready = Parts(), Parts(), dict[Region, str](), asyncio.Event()
 
         def offer(region: Region, parts: Parts, problem: str = "") -> None:
-            problems[region] = plain(problem)
-            pending.update(parts, problem=max(problems.values()) or plain(self._source.problem))
+            problems[region] = shown(problem)
+            pending.update(parts, problem=max(problems.values()) or shown(self._source.problem))
             ready.set()
 
         async def keep_current(region: Region) -> None:

@@ -29,7 +29,8 @@ The script has an outage, a crash of Pi, a "done" that isn't, a shortcut that th
 and a half-done goal that the reviewer sends back. The reviewer is scripted too. All files are in a scratch folder."""
 _NIGHT_PREFACE = """\
 These are real Pis, but their model is scripted: no key is used, and all files are in a scratch folder.
-One goal will ask you a question, and one will wait out a usage limit. Answer the first, and skip the other's wait."""
+One goal will ask you a question, one will meet its limit on cost, and one will wait out a usage limit.
+Answer the first, raise the second's limit, skip the third's wait, and review or drop the passes."""
 
 
 @click.command("demo")

@@ -9,7 +9,8 @@ import click
 from pi_dogged.cli.journal_access import find_session, open_index, session_argument
 from pi_dogged.cli.options import json_option
 from pi_dogged.cli.output import BadInput, emit, warn
-from pi_dogged.domain.sanitize.plain import only_colours
+from pi_dogged.domain.sanitize.plain import spelled
+from pi_dogged.domain.sanitize.shown import masked_diff, shown_diff
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.git_words import is_merge_goal
@@ -46,15 +47,23 @@ def command(session: str | None, old: int, new: int | None, goal: int | None, st
                 return
             folder, is_terminal = diffs.project.top, sys.stdout.isatty()
             options = ["--stat"] if stat else [] if is_terminal else ["--binary"]
-            patch = diffs.patch(old, new, *options, settings=pager.colour_settings(folder) if is_terminal else ())
+            patch = _for_terminal(diffs, old, new, options) if is_terminal else diffs.patch(old, new, *options)
     except NoDiffError as error:
         raise BadInput(str(error)) from None
     if not patch:
         warn("No file differs.")
     elif is_terminal:
-        pager.page(folder, only_colours(printable(patch)))
+        pager.page(folder, patch)
     else:
         sys.stdout.buffer.write(os.fsencode(patch))
+
+
+def _for_terminal(diffs: Diffs, old: int, new: int | None, options: list[str]) -> str:
+    """Git's colours cannot be told from a file's own escape codes, so a patch that has any goes without."""
+    patch = printable(diffs.patch(old, new, *options))
+    if spelled(bare := patch.replace("\r\n", "\n")) != bare:
+        return shown_diff(patch)
+    return masked_diff(printable(diffs.patch(old, new, *options, settings=pager.colour_settings(diffs.project.top))))
 
 
 def _with_goal(journal: Journal, state: State, number: int | None) -> State:

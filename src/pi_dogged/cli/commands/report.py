@@ -17,6 +17,7 @@ from pi_dogged.infra.journal.index import Index
 from pi_dogged.morning.choosing import Chosen, choose
 from pi_dogged.morning.pull_requests import description
 from pi_dogged.projections.summary import SessionRow
+from pi_dogged.report.delivery import delivery_of
 from pi_dogged.report.diff_view import goal_diffs
 from pi_dogged.report.page import render
 
@@ -70,9 +71,8 @@ def _of_session(index: Index, row: SessionRow | None, no_diff: bool) -> tuple[di
     assert row
     name, state = row.summary.session, index.state(row)
     diffs = goal_diffs(Home.find(), state) if state.branch.goal and not no_diff else None
-    return {"session": name, "status": state.status}, render(
-        list(index.journal.session_records(name)), row.summary, state, diffs
-    )
+    records, delivery = list(index.journal.session_records(name)), delivery_of(Home.find(), index.journal, row)
+    return {"session": name, "status": state.status}, render(records, row.summary, state, diffs, delivery)
 
 
 def _of_batch(index: Index, batch: Batch, no_diff: bool) -> tuple[dict[str, str], str]:

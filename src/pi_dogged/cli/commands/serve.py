@@ -1,15 +1,15 @@
 """`dogged serve`."""
 
+import json
 import os
-import sys
 import threading
 from functools import partial
+from pathlib import Path
 
 import click
 
 from pi_dogged.cli.journal_access import open_journal
 from pi_dogged.cli.options import json_option, team_option
-from pi_dogged.cli.output import emit, say
 from pi_dogged.infra.pi.environment import require
 from pi_dogged.infra.process.reaper import unmarked
 
@@ -36,13 +36,10 @@ def command(port: int | None, no_open: bool, team: bool, as_json: bool) -> None:
         serve(source, listener, partial(announce, no_open=no_open, as_json=as_json))
 
 
-def announce(url: str, *, no_open: bool, as_json: bool) -> None:
+def announce(url: str, opener: Path, *, no_open: bool, as_json: bool) -> None:
     import webbrowser
 
-    if as_json:
-        emit({"url": url})
-    else:
-        say(f"The live page is at {url}\nCtrl+C ends it.")
-    sys.stdout.flush()
+    # Not with `say`, which would mask the token.
+    click.echo(json.dumps({"url": url}) if as_json else f"The live page is at {url}\nCtrl+C ends it.")
     if not no_open:  # Some browsers return only when they are closed.
-        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=(opener.as_uri(),), daemon=True).start()
