@@ -94,7 +94,7 @@ def _of_session(row: SessionRow, goal: BatchGoal | None) -> Item | None:
         kind, detail = "question", row.question
     elif goal and goal.status in ("paused", "failed"):
         return None  # Its batch has the item, since resuming that is the way on.
-    elif goal and goal.work and goal.status not in ("passed", "stopped"):
+    elif goal and goal.work and goal.branch and goal.status not in ("passed", "stopped"):
         kind, detail = "not_merged", goal.reason
     elif kind in ("running", "waiting"):
         kind, detail = "abandoned", "Nothing is working on this goal, and it has not ended."

@@ -15,7 +15,7 @@ from pi_dogged.infra.process.reaper import python_module
 from pi_dogged.infra.steering.sending import ANSWER_TIMEOUT_S, SteeringRefusedError
 
 _POLL_S = 0.05
-_RESUMED = (d.GoalResumed, d.GoalStarted, d.WorkInterrupted, b.BatchResumed)
+_RESUMED = (d.GoalResumed, d.GoalStarted, d.WorkInterrupted, b.BatchResumed, b.GoalAnswered)
 
 
 def run_to_end(arguments: Sequence[str], environment: Mapping[str, str], cwd: str) -> str:

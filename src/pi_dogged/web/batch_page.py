@@ -74,7 +74,9 @@ def batch_page(source: Source, name: str) -> Page:
             "title": shorten(batch.submitted.goals.title, 70) or batch.id,
             "controls": render("batch_controls.html", context),
         }
-        return Reading(parts, now) if live or states else Reading(parts | now())
+        # A pass gets its commit after its last event, and what ticks is also read again every few seconds.
+        is_settling = any(each.status != "passed" == sessions[each.number].status for each in settled)
+        return Reading(parts, now) if live or states or is_settling else Reading(parts | now())
 
     def workers(index: Index) -> Reading:
         batch, _ = find_batch(source, index, name)

@@ -1,6 +1,7 @@
 """What the page's buttons do, by the commands' own code. Each returns the acknowledgement and the mark that it holds
 for, or raises why there is none."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from pi_dogged.domain.events.facts import CommandReceived
 from pi_dogged.infra.batches.log import JournalStreams
 from pi_dogged.infra.batches.relay import halt
 from pi_dogged.infra.journal.index import Index
+from pi_dogged.infra.journal.liveness import has_open_stream
+from pi_dogged.infra.journal.lookups import latest
+from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import record_offline
 from pi_dogged.infra.steering.resuming import resume, run_to_end
 from pi_dogged.infra.steering.sending import SteeringRefusedError, steer
@@ -23,6 +27,7 @@ from pi_dogged.web.page import BadAddressError
 from pi_dogged.web.source import Source
 
 _ORIGIN = "the live page"
+_CLOSING_S = 5
 _ASK_AGAIN = 428
 _NOT_NOW = "That cannot be done as things stand now."
 
@@ -44,8 +49,10 @@ def control_goal(source: Source, session: str, press: Press) -> tuple[str, str]:
 def _on_goal(source: Source, index: Index, session: str, press: Press) -> str:
     row, journal, action = find_row(index, session), index.journal, press.action
     offer, state = goal_offer(source, index, row), index.state(row)
-    if action == "stop" and "resume" in offer.actions and "stop" in offer.actions and row.head:
-        record_offline(journal, row.head, state, CommandReceived("goal stop"))
+    if "reply" in offer.actions:
+        _await_closing(journal, session)
+    if action == "stop" and {"reply", "stop"} <= {*offer.actions} and (found := latest(journal, session)):
+        record_offline(journal, *found, CommandReceived("goal stop"))
         return "The goal is stopped."
     if action == "say" or action == "skip" or action == "pause" or action == "stop":
         return steer(source.home, journal, session, action, _ORIGIN, press.text * (action == "say"))
@@ -67,6 +74,13 @@ def _on_goal(source: Source, index: Index, session: str, press: Press) -> str:
         say = [f"--say={text}"] if text else []
         resume(journal, session, ["run", f"--resume={session}", *say, *limits], source.environment, folder)
     return "The goal is resumed, with your message." if text else "The goal is resumed."
+
+
+def _await_closing(journal: Journal, session: str) -> None:
+    """A loop shows as over a moment before its Pi has gone."""
+    deadline = time.monotonic() + _CLOSING_S
+    while has_open_stream(journal, session) and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 def _drop(source: Source, session: str, folder: str, confirmed: int) -> str:

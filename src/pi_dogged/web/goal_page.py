@@ -90,8 +90,8 @@ class _Goal:
             "heading": render("goal_heading.html", context),
             "controls": render("goal_controls.html", context),
         }
-        if not live:
-            return Reading(parts | {"now": "", "logs": ""})
+        if not live:  # A pass gets its branch after its last event, and what ticks is read again every few seconds.
+            return Reading(parts | {"now": "", "logs": ""}, dict if delivery.is_aside else None)
 
         def now() -> Parts:
             logs = running_logs(source.home, row.head.stream, state) if row.head else []

@@ -36,6 +36,7 @@ class Standing:
     live: set[str]  # Sessions and batches.
     inbox: Inbox
     branches: dict[str, tuple[str, str]]  # By session, for the passes that have one: a repository, and its branch.
+    is_settling: bool  # Some pass is about to get its branch, which writes no event.
 
 
 def read_inbox(source: Source, index: Index) -> Standing:
@@ -47,17 +48,19 @@ def read_inbox(source: Source, index: Index) -> Standing:
     # The team's journal cannot say that a loop is gone.
     at_work = live | {row.summary.session for row in rows if source.team and row.status in ("running", "waiting")}
     items = inbox(rows, batches, live=at_work, waiting=waiting, dismissed=dismissed(home))
-    needs, ready, branches = items.needs, [], {}
+    needs, ready, branches, is_settling = items.needs, [], {}, False
     for item in items.ready:
         worktree = worktree_of(home, item.name) if item.row and item.row.summary.project else None
-        if worktree and not worktree.commit and not worktree.branch and not _has_runner(home, item.name):
+        has_runner = bool(worktree and not worktree.branch and _has_runner(home, item.name))
+        is_settling |= has_runner
+        if worktree and not (worktree.commit or worktree.branch or has_runner):
             needs.insert(0, Item(item.name, "failed", "It passed, but got no branch.", item.mark, item.row))
             continue
         if worktree and worktree.branch:
             branches[item.name] = worktree.repository, worktree.branch
         if item.name not in branches or is_unmerged(*branches[item.name]):
             ready.append(item)
-    return Standing(rows, batches, under_way, live, Inbox(needs, ready), branches)
+    return Standing(rows, batches, under_way, live, Inbox(needs, ready), branches, is_settling)
 
 
 def live_now(source: Source, index: Index, under_way: Iterable[State]) -> set[str]:

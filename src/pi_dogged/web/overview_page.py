@@ -61,7 +61,7 @@ class _Overview:
     def read(self, index: Index) -> Reading:
         """A look at whether the loops still live need not go through every session again."""
         position = index.journal.last_position()
-        if not self._last or self._last[0] != self._mark(index, position, self._last[1]):
+        if not self._last or self._last[1].is_settling or self._last[0] != self._mark(index, position, self._last[1]):
             standing = read_inbox(self._source, index)
             self._last = self._mark(index, position, standing, standing.live), standing, self._reading(standing)
         return self._last[2]
@@ -130,4 +130,4 @@ class _Overview:
         if running or context["live_batches"]:
             return Reading(parts, running_now)
         # A merge in git writes no event, and what ticks is also read again every few seconds.
-        return Reading(parts | running_now(), dict if standing.branches else None)
+        return Reading(parts | running_now(), dict if standing.branches or standing.is_settling else None)

@@ -59,11 +59,14 @@ def command(session: str | None, old: int, new: int | None, goal: int | None, st
 
 
 def _for_terminal(diffs: Diffs, old: int, new: int | None, options: list[str]) -> str:
-    """Git's colours cannot be told from a file's own escape codes, so a patch that has any goes without."""
-    patch = printable(diffs.patch(old, new, *options))
-    if spelled(bare := patch.replace("\r\n", "\n")) != bare:
-        return shown_diff(patch)
-    return masked_diff(printable(diffs.patch(old, new, *options, settings=pager.colour_settings(diffs.project.top))))
+    """Git's colours cannot be told from a file's own escape codes, so a line that has any goes without colour."""
+    colours = pager.colour_settings(diffs.project.top)
+    bare, coloured = (printable(diffs.patch(old, new, *options, settings=each)).split("\n") for each in ((), colours))
+    lines = (
+        painted if spelled(text := line.removesuffix("\r")) == text else shown_diff(text)
+        for line, painted in zip(bare, coloured, strict=False)
+    )
+    return masked_diff("\n".join(lines))
 
 
 def _with_goal(journal: Journal, state: State, number: int | None) -> State:
