@@ -27,6 +27,7 @@ class Start(msgspec.Struct):
     policy: Policy
     no_secrets: list[str]
     token: str
+    ends_jobs: bool  # At its own end. On macOS a sweep cannot tell whose a system program is.
 
 
 class Started(msgspec.Struct):

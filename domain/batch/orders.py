@@ -29,6 +29,7 @@ class Order(Struct, frozen=True):
     base: str = ""  # Since when the commit's changes count. Empty for an earlier release's: since its parent.
     passed: tuple[str, ...] = ()  # The commands of the checks that the commit has passed.
     others: tuple[tuple[str, str], ...] = ()  # The commit and the text of each goal whose work it may meet.
+    has_siblings: bool = False  # Other tasks may run on its machine.
 
     @property
     def seed(self) -> SeedRead:

@@ -53,6 +53,7 @@ class Result(Struct, frozen=True):
     failed_stage: int | None = None  # Only in old journals: the exit code that a pipeline hid.
     tests: TestReport | None = None  # None unless results were asked for.
     excused: bool = False  # It failed, but only in tests that failed at the baseline, which is allowed.
+    shared: bool = False  # Other goals may have been in its way, or the PORT that it was given.
 
     @property
     def shown_command(self) -> str:
@@ -61,6 +62,10 @@ class Result(Struct, frozen=True):
     @property
     def passed(self) -> bool:
         return self.exit_code == 0 or self.excused
+
+    @property
+    def may_pass_alone(self) -> bool:
+        return self.shared and not self.passed and (self.exit_code is not None or self.timed_out)
 
 
 class Verdict(Struct, frozen=True):

@@ -174,6 +174,7 @@ class GauntletStarted(Decision, frozen=True, tag="gauntlet.started"):
 class CheckStarted(Decision, frozen=True, tag="check.started"):
     name: str
     attempt: int = 1
+    alone: bool = False
 
 
 class CheckReused(Decision, frozen=True, tag="check.reused"):

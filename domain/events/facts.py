@@ -30,6 +30,7 @@ class SessionOpened(Fact, frozen=True, tag="session.opened"):
     can_ask: bool = False
     supervised: bool = False  # By `dogged run`.
     pid: int = 0
+    birth: str = ""  # With the pid, it tells the process from any other, whatever the clock does. Linux only.
     pi_version: str = ""
     dogged_version: str = ""
     project: str = ""  # The user's folder, if `cwd` is a worktree of ours.

@@ -16,6 +16,7 @@ from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.state.restoring import Restoring
+from pi_dogged.domain.structs import replace
 
 # In place of an attempt's number, so that each run has a log of its own.
 _WITH_ORIGINALS, _ON_OLD_SOURCE = 0, -2
@@ -62,6 +63,7 @@ class RunCheck(Struct, frozen=True):
     inputs: str | None
     tests: ReadTests | None = None
     allow_failing: bool = False
+    alone: bool = False  # With no check of another goal beside it.
 
 
 class PreviewRestore(Struct, frozen=True):
@@ -160,7 +162,7 @@ def _restore(restoring: Restoring) -> list[Job]:
 def _checks(state: State, run: GauntletRun) -> list[Job]:
     digests = run.before.inputs if run.before else {}
     return [
-        _run_check(state, c, run.number, run.attempts[c.name], digests.get(c.name))
+        replace(_run_check(state, c, run.number, run.attempts[c.name], digests.get(c.name)), alone=c.name in run.alone)
         for c in state.branch.checks
         if c.name in run.running
     ]

@@ -14,7 +14,7 @@ from pi_dogged.domain.structs import replace
 
 def react(state: State, fact: Fact) -> list[Decision]:
     run = state.gauntlet
-    if not isinstance(fact, f.CheckFinished) or not run or fact.result.name in run.flaky:
+    if not isinstance(fact, f.CheckFinished) or not run or fact.result.name in (*run.flaky, *run.alone):
         return []
     name, passed, goal = fact.result.name, fact.result.passed, state.open_goal
     passed_on_retry = passed and run.attempts.get(name, 1) > 1
@@ -68,10 +68,20 @@ def _next_check(state: State, run: GauntletRun) -> Decision | None:
             return _reuse(state, run, check) or d.CheckStarted(check.name)
         if needs_retry(result, attempts, check.retries):
             return d.CheckStarted(check.name, attempts + 1)
+        if result.may_pass_alone and check.name not in run.alone and _could_be_the_last(state, run):
+            return d.CheckStarted(check.name, attempts + 1, alone=True)
     # A goal never passes on a cached result.
     if run.judged and run.all_pass:
         return next((d.CheckStarted(c.name) for c in idle if _cached(state, run, c)), None)
     return None
+
+
+def _could_be_the_last(state: State, run: GauntletRun) -> bool:
+    """If it fails, the goal may end as exhausted or stuck."""
+    if not (run.judged and (goal := state.live_goal)):
+        return False
+    may_be_stuck = any(0 < state.settings.stuck_after <= last.idle_reports + 1 for last in goal.verdicts[-1:])
+    return may_be_stuck or goal.iteration >= state.settings.max_iterations
 
 
 def _cached(state: State, run: GauntletRun, check: Check) -> bool:

@@ -66,6 +66,7 @@ def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
         case f.FilesInspected():
             return replace(run, after=event) if run.before else replace(run, before=event)
         case d.CheckStarted(name=name):
+            run = replace(run, alone=(*run.alone, name)) if event.alone else run
             return replace(run, running=run.running | {name: state.time}, attempts=run.attempts | {name: event.attempt})
         case f.CheckFinished(result=result) | d.CheckReused(result=result):
             return replace(run, running=without(run.running, result.name), results=run.results | {result.name: result})

@@ -23,6 +23,7 @@ class GauntletRun(Struct, frozen=True):
     attempts: dict[str, int] = {}
     results: dict[str, Result] = {}
     flaky: tuple[str, ...] = ()
+    alone: tuple[str, ...] = ()  # Run again, with no check of another goal beside them.
     finished: bool = False
     waiting: BackgroundWaitStarted | None = None  # Checks fail, and a job of the model's may yet mend that.
     earlier_wait: BackgroundWaitStarted | None = None  # The one whose end began this run.

@@ -111,6 +111,10 @@ class Home:
     def mailboxes(self) -> Path:
         return self.root / "runs" / "live"
 
+    @property
+    def slots(self) -> Path:
+        return self.root / "locks" / "slots"
+
     def task_lock(self, session: str) -> Path:
         return self.runner_plan(session).with_suffix(".task")
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Place, Record
@@ -47,6 +48,14 @@ def await_starting_feeders(journal: Journal) -> None:
     time.sleep(max(0, min(_FEEDER_START_S, youngest + _FEEDER_START_S - time.time())))
 
 
+def birth_of(pid: int) -> str:
+    """Linux counts a process's start from the boot, so as a date it moves when the clock is set."""
+    with suppress(OSError, IndexError):
+        ticks = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
+        return f"{Path('/proc/sys/kernel/random/boot_id').read_text()[:8]}-{ticks}"
+    return ""
+
+
 def _is_open(journal: Journal, head: Place) -> bool:
     opening = next(journal.records(head.stream, upto=1), None)
     tail = journal.records(head.stream, head.version - 20)  # The decisions on a closing are few.
@@ -59,6 +68,9 @@ def _still_runs(opening: Record) -> bool:
     if isinstance(opening.event, f.SessionOpened) and opening.event.pid:
         with suppress(psutil.Error):
             process = psutil.Process(opening.event.pid)
-            is_the_same = process.create_time() <= opening.time + _CLOCK_SLACK_S  # Ids are used again.
+            if opening.event.birth:  # Ids are used again.
+                is_the_same = opening.event.birth == birth_of(process.pid)
+            else:
+                is_the_same = process.create_time() <= opening.time + _CLOCK_SLACK_S
             return is_the_same and process.status() != psutil.STATUS_ZOMBIE
     return False

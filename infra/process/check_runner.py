@@ -1,7 +1,9 @@
 """One run of one check: its verdict, its excerpt and its log."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from io import FileIO
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.shell.exit_codes import with_honest_pipelines
 from pi_dogged.infra.process.reaper import Reaper
 from pi_dogged.infra.process.shell import Cancellation, run_shell
+from pi_dogged.infra.process.slots import run_among_others
 
 LOG_HEAD_BYTES = 6 * 1024 * 1024
 LOG_TAIL_BYTES = 2 * 1024 * 1024
@@ -29,6 +32,20 @@ def run_check(
     environment: Mapping[str, str] | None = None,
 ) -> Result:
     """`store` is where the results of its tests are kept, if the job asks for them."""
+    run = partial(_run_once, job, cwd, timeout_ms, log_path, reaper, cancellation, store)
+    return run_among_others(job, environment or os.environ, cancellation, run)
+
+
+def _run_once(
+    job: RunCheck,
+    cwd: Path,
+    timeout_ms: int,
+    log_path: Path,
+    reaper: Reaper,
+    cancellation: Cancellation,
+    store: Path | None,
+    environment: Mapping[str, str],
+) -> Result:
     reader, log, tests = OutputReader(), CappedLog(log_path), None
     if job.tests and store:
         from pi_dogged.infra.ecosystems.collector import Collector  # Kept out of the feeder's start.

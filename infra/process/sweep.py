@@ -14,7 +14,10 @@ import psutil
 
 
 def sweep(groups: Collection[int], variable: str, value: str | None, grace_s: float) -> None:
-    """End the groups, the processes whose environment has the mark, and the descendants of both."""
+    """End the groups, the processes whose environment has the mark, and the descendants of both.
+
+    One whose environment cannot be read goes with a marked one in its group.
+    """
     doomed = _find(groups, variable, value)
     _signal(doomed, signal.SIGTERM)
     _signal(doomed, signal.SIGCONT)
@@ -30,14 +33,22 @@ def sweep(groups: Collection[int], variable: str, value: str | None, grace_s: fl
 def _find(groups: Collection[int], variable: str, value: str | None) -> set[psutil.Process]:
     found: set[psutil.Process] = set()
     children: dict[int, list[psutil.Process]] = {}
+    unreadable: dict[psutil.Process, int] = {}
+    marked_groups: set[int] = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             if pid == os.getpid() or not _is_alive(process):
                 continue
             children.setdefault(process.ppid(), []).append(process)
-            if os.getpgid(pid) in groups or _is_marked(process, variable, value):
+            if (group := os.getpgid(pid)) in groups:
                 found.add(process)
+            elif not (environment := environment_of(process)):
+                unreadable[process] = group
+            elif variable in environment and value in (None, environment[variable]):
+                found.add(process)
+                marked_groups.add(group)
+    found.update(process for process, group in unreadable.items() if group in marked_groups - {os.getpgrp()})
     pending = list(found)
     while pending:
         descendants = children.pop(pending.pop().pid, [])
@@ -46,9 +57,12 @@ def _find(groups: Collection[int], variable: str, value: str | None) -> set[psut
     return found
 
 
-def _is_marked(process: psutil.Process, variable: str, value: str | None) -> bool:
-    mark = process.environ().get(variable)
-    return mark is not None and value in (None, mark)
+def environment_of(process: psutil.Process) -> dict[str, str]:
+    """Empty for the system's own programs on macOS, such as `sh` and `sleep`."""
+    try:
+        return process.environ()
+    except (psutil.Error, OSError):
+        return {}
 
 
 def _is_alive(process: psutil.Process) -> bool:

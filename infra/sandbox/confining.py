@@ -50,7 +50,15 @@ class Sandbox:
         self._helper.communicate()
 
 
-def start(home: Home, cwd: Path | None, session: str, settings: Settings, worktree: Worktree | None = None) -> Sandbox:
+def start(
+    home: Home,
+    cwd: Path | None,
+    session: str,
+    settings: Settings,
+    worktree: Worktree | None = None,
+    *,
+    ends_jobs: bool = False,
+) -> Sandbox:
     try:
         policy, guarded = _policy(home, cwd, session, settings, worktree)
     except OSError as error:
@@ -65,7 +73,7 @@ def start(home: Home, cwd: Path | None, session: str, settings: Settings, worktr
     assert helper.stdin
     assert helper.stdout
     with suppress(OSError):
-        helper.stdin.write(msgspec.json.encode(Start(policy, _resolved(rules.NO_SECRETS), token)) + b"\n")
+        helper.stdin.write(msgspec.json.encode(Start(policy, _resolved(rules.NO_SECRETS), token, ends_jobs)) + b"\n")
         helper.stdin.flush()
     started = msgspec.json.decode(helper.stdout.readline() or b"{}", type=Started)
     if not started.port:

@@ -35,7 +35,8 @@ _BY_PLATFORM = {
     "darwin": ("deny_keychains_macos", "deny_browser_data_macos", "deny_macos_private"),
 }
 _LONGEST_REQUEST, _CHUNK, _MOST_REFUSED_LINES = 2**28, 2**16, 20
-_CANNOT_RUN = 126
+_CANNOT_RUN, _LONGEST_LINE = 126, 1000
+_groups: set[int] = set()  # Of the commands that may have left something running.
 
 
 def main() -> None:
@@ -52,14 +53,17 @@ def main() -> None:
     while True:
         ours, theirs = socket.socketpair()
         if not (child := os.fork()):
-            _confine_and_serve(listener, policy, start.token, theirs)
+            ours.close()
+            _confine_and_serve(listener, policy, start.token, theirs, ends_jobs=start.ends_jobs)
         theirs.close()
         problem = ours.recv(4096).decode(errors="replace")
         if started.port:
             _answer(started if problem == "\n" else Started(problem=problem or "its helper died"))
             started = Started()
         is_over = problem != "\n" or sys.stdin in select.select([sys.stdin, ours], [], [])[0]
-        os.kill(child, signal.SIGKILL)
+        ours.close()
+        if not (is_over and start.ends_jobs):
+            os.kill(child, signal.SIGKILL)
         os.waitpid(child, 0)
         if is_over:
             return None
@@ -82,7 +86,9 @@ def _engine() -> tuple[str, tuple[str, ...]]:
     return f"Landlock {abi.version}", tuple(gaps)
 
 
-def _confine_and_serve(listener: socket.socket, policy: Policy, token: str, parent: socket.socket) -> None:
+def _confine_and_serve(
+    listener: socket.socket, policy: Policy, token: str, parent: socket.socket, *, ends_jobs: bool
+) -> None:
     try:
         allowed = nono.CapabilitySet()
         readable = (*_readable(Path("/"), policy), *policy.opened)
@@ -94,10 +100,20 @@ def _confine_and_serve(listener: socket.socket, policy: Policy, token: str, pare
         parent.send(b"\n")
         while parent not in select.select([listener, parent], [], [])[0]:
             threading.Thread(target=_serve, args=(listener.accept()[0], policy, token), daemon=True).start()
+        if ends_jobs:
+            _signal_groups(signal.SIGKILL)
     except Exception as error:
         parent.send(str(error).encode(errors="replace"))
     finally:
         os._exit(0)
+
+
+def _signal_groups(number: int) -> None:
+    for group in tuple(_groups):
+        try:
+            os.killpg(group, number)
+        except OSError:
+            _groups.discard(group)
 
 
 def _readable(folder: Path, policy: Policy) -> Iterator[str]:
@@ -139,10 +155,12 @@ def _run(request: Request, policy: Policy, client: socket.socket) -> Iterator[tu
         yield from ((PID, b"0"), (OUTPUT, f"{error}\n".encode(errors="replace")), (EXIT, b"%d" % _CANNOT_RUN))
         return
     assert process.stdout
+    _groups.add(process.pid)
     yield PID, b"%d" % process.pid
     ended, ending = socket.socketpair()
     threading.Thread(target=_close_on_exit, args=(process, ending), daemon=True).start()
     refused: list[str] = []
+    line = b""  # Not yet whole: some programs write an error in pieces.
     with process.stdout as output, ended:
         watched: list[IO[bytes] | socket.socket] = [output, ended, client]
         rounds_left = 32  # After the exit: a background job may write for ever.
@@ -156,13 +174,15 @@ def _run(request: Request, policy: Policy, client: socket.socket) -> Iterator[tu
                 rounds_left *= ended not in ready
             elif chunk := os.read(output.fileno(), _CHUNK):
                 rounds_left -= ended in ready
-                refused += _refused_lines(chunk)[: _MOST_REFUSED_LINES - len(refused)]
+                whole, _, line = (line[-_LONGEST_LINE:] + chunk).rpartition(b"\n")
+                refused += _refused_lines(whole)[: _MOST_REFUSED_LINES - len(refused)]
                 yield OUTPUT, chunk
             else:
                 watched.remove(output)
-        if note := rules.refusal_in(refused, policy, lambda word: _locate(request.cwd, word)):
+        if note := rules.refusal_in(refused + _refused_lines(line), policy, lambda word: _locate(request.cwd, word)):
             yield NOTE, note.encode(errors="replace")
         yield EXIT, b"%d" % process.returncode
+        _signal_groups(0)
         while chunk := os.read(output.fileno(), _CHUNK):
             yield OUTPUT, chunk
 
@@ -189,7 +209,7 @@ def _close_on_exit(process: subprocess.Popen[bytes], sign: socket.socket) -> Non
 
 def _refused_lines(chunk: bytes) -> list[str]:
     lines = chunk.splitlines() if re.search(rules.REFUSED_LINE, chunk) else []
-    return [line[:1000].decode(errors="replace") for line in lines if re.search(rules.REFUSED_LINE, line)]
+    return [line[:_LONGEST_LINE].decode(errors="replace") for line in lines if re.search(rules.REFUSED_LINE, line)]
 
 
 def _locate(cwd: str, word: str) -> tuple[str, str]:

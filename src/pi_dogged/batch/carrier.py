@@ -38,6 +38,7 @@ class Carrier:
     remotes: Mapping[str, str] = field(default_factory=dict)  # This worker's own spelling of each, by key.
     secret_arguments: tuple[str, ...] = ()  # For Pi. They are never journaled.
     before_finishing: Callable[[], None] = lambda: None
+    jobs: int = 0  # A worker's own number. Otherwise the batch's counts.
     leaving: str | None = None  # Why the tasks in hand are to be given back.
     in_hand: set[TaskName] = field(default_factory=set)
     failure: Exception | None = None  # Something could not even be journaled.
@@ -85,7 +86,12 @@ class Carrier:
         order = order_for(batch, goal)
         remote = order.source.remote and self.remotes[remote_key(order.source.remote)]
         plan = replace(order.plan, pi_arguments=(*order.plan.pi_arguments, *self.secret_arguments))
-        return replace(order, plan=plan, source=replace(order.source, remote=remote))
+        return replace(
+            order,
+            plan=plan,
+            source=replace(order.source, remote=remote),
+            has_siblings=(self.jobs or batch.options.jobs) > 1,
+        )
 
     def _ending(self, task: TaskName, order: Order, process: TaskProcess) -> b.TaskFinished | b.TaskReturned:
         result = process.result or b.TaskResult("failed", f"the task's process failed: {process.last_error}")

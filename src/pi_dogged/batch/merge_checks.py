@@ -17,6 +17,8 @@ def failing_checks(place: Workplace, checks: Sequence[Check], settings: Settings
         result, attempts = place.run(check, settings.check_timeout_ms), 1
         while needs_retry(result, attempts, check.retries):
             result, attempts = place.run(check, settings.check_timeout_ms), attempts + 1
+        if result.may_pass_alone:
+            result = place.run(check, settings.check_timeout_ms, alone=True)
         if not result.passed and not _has_only_old_failures(place, check, settings):
             failures.append(result)
     return failures

@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import msgspec
 
@@ -25,6 +25,7 @@ from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.git.repositories import RemoteError, repository_of
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.locks import LockedError, locked
+from pi_dogged.infra.process import slots
 from pi_dogged.runner.signals import Stop, stop_on_signals
 from pi_dogged.runner.workplace import StoppedError
 
@@ -61,7 +62,8 @@ def _carry_out(order: Order, stop: Stop) -> TaskResult:
     home, source, reporter, delay_s = Home.find(), order.source, _Reporter(), 1.0
     repository = repository_of(home, source)
     lock = home.task_lock(order.session)
-    with locked(lock, timeout_s=_EARLIER_TASK_ENDS_S), Journal(home.journal) as journal:
+    slot = slots.taken(home.slots, order.plan.batch) if order.has_siblings else nullcontext()
+    with locked(lock, timeout_s=_EARLIER_TASK_ENDS_S), slot, Journal(home.journal) as journal:
         while not stop.reason:
             try:
                 return steps.Steps(home, journal, repository, order, reporter, stop).carry_out()

@@ -60,7 +60,9 @@ class WorkerProcess:
             workers.renew(server, self.me, self._lease_s)
             queue = TaskQueue.on_team(self._team.address, server.queue_schema, self.me.id)
         dispatcher = Dispatcher(Line(self._team.address), queue, self._warn, self._log, self._notify)
-        carrier = Carrier(self._home, dispatcher, self.me.id, self._remotes, before_finishing=self._sync)
+        carrier = Carrier(
+            self._home, dispatcher, self.me.id, self._remotes, before_finishing=self._sync, jobs=self.me.jobs
+        )
         _every(self._lease_s / _BEATS_A_LEASE, self._beat)
         queue.start([queue_name(url) for url in self._remotes.values()], self.me.jobs, carrier.carry, carrier.give_back)
         told: set[str] = set()

@@ -206,6 +206,7 @@ export interface SessionOpened {
   can_ask?: boolean;
   supervised?: boolean;
   pid?: number;
+  birth?: string;
   pi_version?: string;
   dogged_version?: string;
   project?: string;

@@ -91,9 +91,15 @@ export class Sandbox {
   /** Why a tool that does not go through the sandbox may not run. */
   private async objection(tool: string, path: string): Promise<string | undefined> {
     if (SEARCHES.includes(tool)) {
-      const named = path.replace(/^@/, "").replace(/^~(?=\/|$)/, homedir());
-      const search = resolve(this.ctx.cwd, named.startsWith("file://") ? fileURLToPath(named) : named);
-      return (await this.send({ search }, () => {})).note;
+      // Older Pis drop a leading @ and make odd spaces plain.
+      const older = path.replace(/^@/, "").replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ");
+      for (const spelling of new Set([path, older])) {
+        const named = spelling.replace(/^~(?=\/|$)/, homedir());
+        const search = resolve(this.ctx.cwd, named.startsWith("file://") ? fileURLToPath(named) : named);
+        const { note } = await this.send({ search }, () => {});
+        if (note) return note;
+      }
+      return undefined;
     }
     const sourceOf = (name: string) => this.pi.getAllTools().find((each) => each.name === name)?.sourceInfo.path;
     const isForeign = tool === "powershell" || (REPLACED.includes(tool) && sourceOf(tool) !== sourceOf("gauntlet"));

@@ -26,7 +26,7 @@ from pi_dogged.infra import locks
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles, load_seed
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.journal.liveness import open_states
+from pi_dogged.infra.journal.liveness import birth_of, open_states
 from pi_dogged.infra.journal.lookups import journaled_branch, latest
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.originals.old_swaps import recover
@@ -183,7 +183,13 @@ class Intake:
         if supervised := bool(self._runner):
             assert self._runner
             body = replace(body, project=self._runner.project, batch=self._runner.batch)
-        return replace(body, can_ask=body.can_ask and not supervised, supervised=supervised, dogged_version=__version__)
+        return replace(
+            body,
+            can_ask=body.can_ask and not supervised,
+            supervised=supervised,
+            dogged_version=__version__,
+            birth=birth_of(body.pid),
+        )
 
     def _runner_lives(self, state: State) -> bool:
         lock = self.home.runner_lock(self._session)  # If it was just deleted, the runner takes it again.

@@ -104,7 +104,7 @@ class JobRunner:
                     return inspected
                 from pi_dogged.infra.process.background_jobs import find_jobs  # psutil is slow to import.
 
-                return replace(inspected, background=find_jobs(state.session))
+                return replace(inspected, background=find_jobs(state.session, cwd))
             case j.AwaitBackground():
                 from pi_dogged.infra.process.background_jobs import await_change
 
@@ -112,7 +112,7 @@ class JobRunner:
                     found = file_jobs.inspect(job.files, cwd, self._home)
                     return (found.tree, found.other_files) != job.seen
 
-                return await_change(job, state.session, files_changed, cancellation)
+                return await_change(job, state.session, cwd, files_changed, cancellation)
             case j.Restore():
                 return file_jobs.restore(job, cwd, self._home)
             case j.RunCheck():
@@ -125,14 +125,27 @@ class JobRunner:
             case j.FindEdits():
                 return evidence_jobs.find_edits(state, self._home)
             case j.CheckCommit():
-                run = partial(self._run_check, state, cancellation)
+                run = partial(self._run_fairly, state, cancellation)
                 return evidence_jobs.check_commit(job, state, self._home, lambda: cancellation.requested, run)
             case j.RunOriginals():
-                run = partial(self._run_check, state, cancellation)
+                run = partial(self._run_fairly, state, cancellation)
                 return evidence_jobs.run_originals(job, state, self._home, lambda: cancellation.requested, run)
             case j.RunNewTests():
                 run = partial(self._run_check, state, cancellation)
                 return evidence_jobs.run_new_tests(job, state, self._home, lambda: cancellation.requested, run)
+
+    def _run_fairly(
+        self,
+        state: State,
+        cancellation: Cancellation,
+        job: j.RunCheck,
+        cwd: Path | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> Result:
+        """For a check that has just passed, so that a failure would be held against the work."""
+        if (result := self._run_check(state, cancellation, job, cwd, environment)).may_pass_alone:
+            return self._run_check(state, cancellation, replace(job, alone=True), cwd, environment)
+        return result
 
     def _run_check(
         self,

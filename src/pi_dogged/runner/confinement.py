@@ -31,7 +31,7 @@ def confinement(
             os.environ.pop(VARIABLE, None)  # It may be left from a run whose `notifyCommand` started this one.
         yield next(iter(_in_force), None)
         return
-    with closing(confining.start(home, cwd, session, settings, worktree)) as sandbox:
+    with closing(confining.start(home, cwd, session, settings, worktree, ends_jobs=True)) as sandbox:
         for note in (note for note in confining.notes_on(sandbox.in_force, cwd) if note not in _told):
             _told.add(note)
             warn(note)

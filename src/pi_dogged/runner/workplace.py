@@ -99,7 +99,7 @@ class Workplace:
         if problem := isolation.repointed():
             self._warn(problem)
 
-    def run(self, check: Check, timeout_ms: int, tests: ReadTests | None = None) -> Result:
+    def run(self, check: Check, timeout_ms: int, tests: ReadTests | None = None, *, alone: bool = False) -> Result:
         """Outside any loop. Raises if the run is stopped meanwhile."""
         cancellation, done = Cancellation(), threading.Event()
 
@@ -111,7 +111,7 @@ class Workplace:
         threading.Thread(target=cancel_on_stop, daemon=True).start()
         with self._confinement(), closing(Reaper()) as reaper:
             result = run_check(
-                RunCheck(0, 1, check.name, check.command, None, None, tests),
+                RunCheck(0, 1, check.name, check.command, None, None, tests, alone=alone),
                 cwd=self.worktree.cwd,
                 timeout_ms=check.timeout_ms or timeout_ms,
                 log_path=self._home.logs / file_name(self.worktree.session) / f"aside-{file_name(check.name)}.log",
