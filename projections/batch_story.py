@@ -60,7 +60,7 @@ def _of_goal(event: Event, batch: Batch, goal: BatchGoal) -> str | None:
             model, where = model_of(batch.options, goal.attempt), f" on {event.worker}" if batch.source.remote else ""
             attempt = f"attempt {goal.attempt} " if goal.attempt > 1 else ""
             return f"{attempt}started{f' with {model}' if model else ''}{where}, in session {event.session}"
-        case b.TaskClaimed() if goal.step == "merge":
+        case b.TaskClaimed() if goal.step == "merge" and goal.branch:
             return f"checking it on {batch.options.into}"
         case b.TaskFinished(result=result) if result.status == "tip_moved":
             return f"{batch.options.into} has moved meanwhile, so the merge is made again"

@@ -2,6 +2,7 @@
 
 import shlex
 
+from pi_dogged.demo.model import approve, refuse
 from rig.batches import branches_of, files_on, last_json, obedient
 
 PLAN = """\
@@ -89,3 +90,25 @@ def test_a_goal_that_the_rest_need_is_not_dropped_and_unfinished_work_is_saved(m
     world.git(*shlex.split(dropped["ways_back"][0])[1:])
     assert ((world.project / "half").read_text(), list(world.home.worktrees.glob("*/"))) == ("half\n", [])
     assert "was dropped" in world.dogged("reply", "3", "Go on").stderr
+
+
+def test_a_resolution_that_loses_the_others_line_is_not_merged_until_a_reply_mends_it(make_world):
+    def reviewer(request):
+        return refuse("It drops add.") if "\n-add" in request.user_texts[0] else approve()
+
+    world = make_world(replying, reviews=[reviewer])
+    world.write("calc", "start\n")
+    world.commit_all()
+    goals = (
+        "- Add add\n  do: echo add >> calc\n- Add sub\n  do: echo sub >> calc\n  mend: printf 'start\\nsub\\n' > calc\n"
+    )
+    flags = ["--check", "t=true", "--into", "night", "--max-iterations", "1", "--json"]
+    second = last_json(world.dogged("batch", world.write("../plan.md", goals), *flags, timeout=120))["goals"][1]
+    assert (second["merged"], second["reason"][:10], second["branch"]) == (False, "not merged", "dogged/add-sub")
+    assert second["evidence"]["doubts"][0]["kind"] == "work_dropped"
+    assert "Add add" in world.reviews[-1].user_texts[0]
+
+    mended = world.dogged("reply", "2", "- Keep both\ndo: printf 'start\\nadd\\nsub\\n' > calc", timeout=120)
+    assert (mended.returncode, world.git("show", "night:calc")) == (0, "start\nadd\nsub\n"), mended.stdout
+    assert world.dogged("reply", "2", "More\ndo: touch more", timeout=120).returncode == 0
+    assert (world.git("show", "dogged/add-sub:calc"), files_on(world, "night")) == ("start\nsub\n", ["calc", "more"])

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+from pathlib import Path
 
 import psutil
 import pytest
@@ -66,6 +67,10 @@ def test_workers_finish_a_batch_while_its_submitter_is_away(fleet, database):
     assert files_on(world, "night", "-C", fleet.remote) == ["f0", "f1", "l"]
     assert "✓ l: exit 0" in world.dogged("audit", batch, "--team").stdout
     assert "dogged/last-one, merged into night" in world.dogged("report", batch, "--team", "-o", "-").stdout
+    assert "is on the worker" in world.dogged("reply", "4", "Go on").stderr
+    assert "Files: l" in Path(world.dogged_json("pr", "3")[-1]["file"]).read_text()
+    assert world.dogged_json("drop", "Last one")[0]["branches"] == ["dogged/last-one"]
+    assert (files_on(world, "night", "-C", fleet.remote), "dogged/last-one" in fleet.refs) == (["f0", "f1"], False)
     assert world.dogged("verify", "--team").returncode == 0
     assert "--team" in world.dogged("status", batch).stderr
     assert re.search(r" remote +Last one", world.dogged("sessions", "--team").stdout)

@@ -94,8 +94,9 @@ class BatchDisplay:
     def _ways_on(self, batch: Batch) -> Iterator[str]:
         yield from questions(batch)
         numbers: dict[str, list[str]] = {}
-        for row in (row for row in rows(batch) if not row.goal.question and row.status != "dropped"):
-            if (command := next_command(batch, row.goal)) and command not in next_line(batch):
+        shown = "\n".join([*questions(batch), next_line(batch)])
+        for row in (row for row in rows(batch) if row.status != "dropped"):
+            if (command := next_command(batch, row.goal)) and command not in shown:
                 numbers.setdefault(command, []).append(str(row.number))
         for command, goals in numbers.items():
             yield f"To go on with {'goals' if len(goals) > 1 else 'goal'} {listing(goals, 20)}: {command}"

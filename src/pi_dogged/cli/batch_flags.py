@@ -68,7 +68,7 @@ class BatchFlags:
         run = b.RunOptions(plan.seed, plan.settings, plan.stall_s, self._journaled(plan.pi_arguments, self.team))
         for goal in goals.goals:
             if not 0 < (number := len(checks_of(run, goal))) <= MAX_CHECKS:
-                problem = f"A gauntlet holds at most {MAX_CHECKS} checks." if number else NO_CHECKS
+                problem = f"A goal can have at most {MAX_CHECKS} checks." if number else NO_CHECKS
                 raise BadInput(f"{self.file}, line {goal.line}: {problem}")
         try:
             if self.team:

@@ -1,6 +1,7 @@
 """The options that `dogged run` and `dogged batch` share, and the plan that they make."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +43,8 @@ class PassingOn(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
-        rest = super().parse_args(ctx, args[:end])
+        # No option has a space in its name, so this is text, such as a list's item.
+        rest = super().parse_args(ctx, [f" {each}" if re.match(r"-[^=]*\s", each) else each for each in args[:end]])
         ctx.params["pi_arguments"] = args[end + 1 :]
         return rest
 

@@ -125,6 +125,7 @@ class RunOutcome:
             ("Last words", ending_of(self.last_words, 600)),
             ("Question", goal.question),
             ("Next", self.next_command),
+            ("To publish", f"dogged pr {self.branch}" if self.branch and not self.pull_request else ""),
         ]
         return [row for row in rows if row[1]]
 

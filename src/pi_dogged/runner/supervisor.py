@@ -28,7 +28,7 @@ from pi_dogged.runner.connection import RUNNER_COMMAND, PiConnection, RpcMessage
 from pi_dogged.runner.signals import Stop
 
 NO_CHECKS = (
-    'There are no checks. Give one, such as --check tests="npm test", or seed the project\'s .pi/gauntlet.json.'
+    'There are no checks. Give one, such as --check tests="npm test", or list them in .pi/gauntlet.json.'
     " If Pi does not trust the project yet, add: -- --approve"
 )
 
