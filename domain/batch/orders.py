@@ -26,7 +26,8 @@ class Order(Struct, frozen=True):
     into: str = ""
     tip: str | None = None
     limits: dict[str, float] = {}
-    base: str = ""  # Since when the commit's changes count. Empty for an earlier release's: since its parent.
+    base: str = ""  # Since when the commit's changes count.
+    attempts: tuple[str, ...] = ()  # The sessions of those before the one that passed.
     passed: tuple[str, ...] = ()  # The commands of the checks that the commit has passed.
     others: tuple[tuple[str, str], ...] = ()  # The commit and the text of each goal whose work it may meet.
     has_siblings: bool = False  # Other tasks may run on its machine.
@@ -50,6 +51,7 @@ def order_for(batch: Batch, goal: BatchGoal) -> Order:
     base = (result.tip or batch.source.commit) if goal.merge else goal.base
     commands = () if goal.is_earlier else tuple(check.command for check in result.checks)  # Its branch may have moved.
     order = replace(order, commit=result.commit or "", tip=result.tip, base=base, passed=commands)
+    order = replace(order, attempts=tuple(each for each in goal.sessions if each != goal.session))
     if goal.step != "merge":
         return order
     # Whatever went back to the model once is kept, if the tip has moved since.

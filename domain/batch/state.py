@@ -195,7 +195,8 @@ def _with_result(goal: BatchGoal, result: b.TaskResult) -> BatchGoal:
     goal = replace(goal, last_run=result, question=result.outcome.get("question") or "") if result.outcome else goal
     match goal.step if result.status == "passed" else None:
         case "work":
-            return replace(goal, work=result, start=goal.start or result.base, base=goal.base or result.base)
+            base = result.base or f"{result.commit}^"  # An earlier release did not say.
+            return replace(goal, work=result, start=goal.start or base, base=goal.base or base)
         case "publish":
             return replace(goal, branch=result.branch)
         case "merge":

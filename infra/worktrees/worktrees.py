@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.text.git_words import PREFIX
 from pi_dogged.infra.aside import copies
 from pi_dogged.infra.config.home import Home, file_name, make_private
 from pi_dogged.infra.config.json_files import write_atomically
@@ -134,9 +135,21 @@ def adopt(home: Home, worktree: Worktree) -> Worktree:
         keep(worktree, [*worktree.parents, head])
         own_repository.create(worktree.git, path, head, Path(index))
     _unregister(worktree)
+    worktree = replace(worktree, branch=branch_of(worktree))
     return save(
         home, replace(worktree, tree=commits.tree_of(worktree.git, _head(worktree)), is_sparse=_is_sparse(worktree.git))
     )
+
+
+def branch_of(worktree: Worktree) -> str | None:
+    """An earlier release did not record it. It named the folder like the branch."""
+    if worktree.tree or not worktree.commit:
+        return worktree.branch
+    named = f"refs/heads/{PREFIX}/{Path(worktree.path).name.rpartition('-')[0]}*"
+    with suppress(FilesError, OSError):
+        shown = ("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", worktree.merging or worktree.commit)
+        return min(worktree.git.run(*shown, named).split(), key=len, default=None)
+    return None
 
 
 def keep(worktree: Worktree, needed: Sequence[str]) -> None:

@@ -2,7 +2,7 @@
 
 import shlex
 
-from pi_dogged.demo.model import approve, refuse
+from pi_dogged.demo.model import approve, refuse, say
 from rig.batches import branches_of, files_on, last_json, obedient
 
 PLAN = """\
@@ -112,3 +112,14 @@ def test_a_resolution_that_loses_the_others_line_is_not_merged_until_a_reply_men
     assert (mended.returncode, world.git("show", "night:calc")) == (0, "start\nadd\nsub\n"), mended.stdout
     assert world.dogged("reply", "2", "More\ndo: touch more", timeout=120).returncode == 0
     assert (world.git("show", "dogged/add-sub:calc"), files_on(world, "night")) == ("start\nsub\n", ["calc", "more"])
+
+
+def test_a_pass_leaves_no_folder_of_an_earlier_attempt_and_a_list_of_old_passes_costs_nothing(make_world):
+    world = make_world(say(), say(), obedient)
+    world.commit_all()
+    night = ["batch", world.write("../plan.md", "- Add a\n  do: touch a\n"), "--check", "t=test -e a", "--json"]
+    first = last_json(world.dogged(*night, "--attempts", "2", "--max-iterations", "1"))["goals"][0]
+    assert (first["attempts"], first["branch"], list(world.home.worktrees.glob("*/"))) == (2, "dogged/add-a", [])
+    paid, again = len(world.requests), world.dogged(*night)
+    assert (again.returncode, last_json(again)["goals"][0]["earlier"], len(world.requests)) == (0, True, paid)
+    assert last_json(world.dogged(*night, "--again"))["goals"][0]["branch"] == "dogged/add-a-2"

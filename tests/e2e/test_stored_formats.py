@@ -15,6 +15,7 @@ from pi_dogged.infra.journal import codec
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.runner import stored_plans
 from rig import released
+from rig.batches import files_on
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/format-1"
 MORE = FIXTURE.with_name("format-1-more")  # Written by the same release.
@@ -114,3 +115,7 @@ def test_a_batch_goes_on_with_its_unfinished_work(make_world):
     done = world.dogged("batch", "--resume")
     assert done.returncode == 0, done.stdout + done.stderr
     assert world.git("show", "tonight:first.txt", "tonight:second.txt") == "1\nhalf\n"
+    first = world.git("branch", "--format=%(refname:short)", "--list", "dogged/*first*").strip()
+    assert json.loads(world.dogged("reply", first, "Look again", "--json").stdout.splitlines()[-1])["branch"] == first
+    assert world.dogged_json("drop", "2")[0]["into"] == "tonight"
+    assert ("first.txt" in (files := files_on(world, "tonight")), "second.txt" in files) == (True, False)

@@ -28,12 +28,14 @@ def test_a_pass_is_one_commit_of_the_tree_that_passed_and_the_checkout_is_untouc
     world.write(".env", "SECRET=1")
     check = "test -e built -a -e .env -a -e lib/lib.txt -a -e new -a ! -e mine && touch by-the-check"
     world.write(".pi/gauntlet.json", {"checks": {"t": check}, "setup": "touch built", "copy": [".env"]})
+    world.env["GIT_EDITOR"] = "sleep 600 #"
     world.write("mine", "staged")
     world.git("add", "mine")
     before = world.git("status", "--porcelain", "--branch"), world.git("rev-parse", "HEAD")
 
     done = aside(
-        world, "Do the work\ndo: git mv old new; : > .gitignore; git -c user.name=m -c user.email=m commit -nqam mine"
+        world,
+        "Do the work\ndo: git mv old new; git commit; : > .gitignore; git commit -nqam mine",
     )
 
     branch = last_json(done)["branch"]

@@ -66,7 +66,7 @@ class Steps:
         passed = TaskResult("passed", tip=tip, checks=order.seed.checks, limits=order.limits)
         worktree = self._worktree_for_merge()
         if not (worktree and worktree.merging == order.commit and worktree.merge_goal):
-            files = commits.apply(git, order.base or commits.parents_of(git, order.commit)[0], order.commit, onto)
+            files = commits.apply(git, order.base, order.commit, onto)
             trees = commits.tree_of(git, onto), commits.tree_of(git, order.commit)
             match merging.need(order, files.tree, bool(files.conflicts), *trees):
                 case "nothing":
@@ -154,6 +154,9 @@ class Steps:
         """Once a branch has the commit, whatever was kept for it can go."""
         for worktree in worktrees.all_worktrees(self.home, starting=self.order.session[:23]) if is_done else ():
             self._place(worktree).tidy()
+        for session in self.order.attempts:  # Their checkpoints keep their work.
+            if (earlier := worktrees.load(self.home, session)) and (found := latest(self.journal, session)):
+                self._place(earlier).tidy_attempt(found[1])
         with suppress(DoggedError):  # It does no harm where it is.
             self.repository.drop_kept(self.order.commit)
 

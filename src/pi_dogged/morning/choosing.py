@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from pi_dogged.domain.batch.morning import places_named
 from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.events.base import Fact
+from pi_dogged.domain.events.facts import PullRequestOpened
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text import git_words
 from pi_dogged.domain.text.units import listing
@@ -23,6 +25,8 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import record_offline
 from pi_dogged.infra.worktrees import worktrees
 from pi_dogged.infra.worktrees.worktrees import Worktree
+
+_Fact = TypeVar("_Fact", bound=Fact)
 
 
 @dataclass
@@ -57,7 +61,7 @@ class Chosen:
 
     @property
     def branch(self) -> str | None:
-        return self.in_batch.branch if self.in_batch else self.worktree.branch if self.worktree else None
+        return self.in_batch.branch if self.in_batch else worktrees.branch_of(self.worktree) if self.worktree else None
 
     @cached_property
     def title(self) -> str:
@@ -82,6 +86,15 @@ class Chosen:
         """Those that have a branch, as things stand now."""
         goals = self.log.refresh().goals if self.log else ()
         return [self.sibling(place) for place, goal in enumerate(goals) if goal.status == "passed" and goal.branch]
+
+    def recorded(self, kind: type[_Fact]) -> list[_Fact]:
+        records = self.journal.session_records_of(self.session, [kind.tag()])
+        return [record.event for record in records if isinstance(record.event, kind)]
+
+    @property
+    def published(self) -> list[PullRequestOpened]:
+        in_batch = self.in_batch.published if self.in_batch else None
+        return [*self.recorded(PullRequestOpened), *filter(None, [in_batch])]
 
     def record(self, fact: Fact) -> None:
         """In its session, if this machine has that."""
@@ -130,7 +143,7 @@ def _in_batch(home: Home, journal: Journal, log: BatchLog, name: str, *, is_late
 
 def _session_named(home: Home, journal: Journal, name: str) -> str | None:
     here = Path.cwd().resolve()
-    if owners := [each for each in worktrees.all_worktrees(home) if each.branch == name]:
+    if owners := [each for each in worktrees.all_worktrees(home) if worktrees.branch_of(each) == name]:
         return max(owners, key=lambda each: (here.is_relative_to(each.repository), each.committed_at)).session
     with Index(journal) as index:
         rows = [row] if (row := index.session(name)) else index.starting_with(name) if len(name) > 3 else []

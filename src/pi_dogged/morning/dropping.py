@@ -88,6 +88,8 @@ def drop(goals: Sequence[Chosen], warn: Callable[[str], None], stop: Stop) -> Dr
             if not goal.repository.move(branch, None, tip):
                 raise DoggedError(f"{branch} has moved meanwhile, so it is still there. Try again.")
             dropped.branches.append(branch)
+        for last in goal.published[-1:]:
+            dropped.kept.append(f"What was pushed stays: {last.url or last.branch}")
         dropped.sessions += filter(None, [goal.session])
         goal.record(GoalDropped(branch))
         worktrees.forget(goal.home, goal.session)

@@ -102,8 +102,7 @@ class PullRequest:
             raise RefusedError(f'"{goal.title}" has no pull request. Open it: dogged pr {goal.session}')
         if self._pull["state"] != "open":
             return None
-        read = goal.journal.session_records_of(goal.session, [PullRequestRead.tag()])
-        known = {name for record in read if isinstance(record.event, PullRequestRead) for name in record.event.ids}
+        known = {name for read in goal.recorded(PullRequestRead) for name in read.ids}
         if not (items := list(self._github.feedback(self._pull, known))):
             return None
         theirs = self._remote.tip(self._head) or self._tip
@@ -124,8 +123,7 @@ class PullRequest:
 
     def _record(self, opened: PullRequestOpened) -> None:
         goal = self._goal
-        known = goal.journal.session_records_of(goal.session, [opened.tag()])
-        if opened not in [record.event for record in known]:
+        if opened not in goal.recorded(PullRequestOpened):
             goal.record(opened)
         if goal.log and goal.in_batch and goal.in_batch.published != opened:
             goal.log.observe(GoalPublished(goal.place, opened))
@@ -167,9 +165,7 @@ class PullRequest:
 
     def _was_in(self, pull: Json) -> bool:
         """Whether the branch has had nothing new since we pushed it for that."""
-        pushed = self._goal.journal.session_records_of(self._goal.session, [PullRequestOpened.tag()])
-        known = [record.event for record in pushed] + [self._goal.in_batch and self._goal.in_batch.published]
-        return self._tip in (pull["head"]["sha"], *(e.commit for e in known if isinstance(e, PullRequestOpened)))
+        return self._tip in (pull["head"]["sha"], *(each.commit for each in self._goal.published))
 
     @cached_property
     def _own_commits(self) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
+from pi_dogged.domain.batch.results import is_over
 from pi_dogged.domain.commits.message import message
 from pi_dogged.domain.events.branch import Check, Goal, Result
 from pi_dogged.domain.events.facts import SeedRead
@@ -157,6 +158,12 @@ class Workplace:
         """Removes the folder, if the repository has all that it holds."""
         if Path(self.worktree.path).exists() and not leftovers.reason_to_keep(self.worktree):
             with suppress(OSError):  # `prune` will say why.
+                worktrees.remove(self._home, self.worktree)
+
+    def tidy_attempt(self, state: State) -> None:
+        """Removes the folder of an attempt that another has overtaken, unless somebody has been at work in it since."""
+        if is_over(state) and not leftovers.edited_files(replace(self.worktree, committed_at=state.time)):
+            with suppress(OSError):
                 worktrees.remove(self._home, self.worktree)
 
     def _message(self, state: State, goal: Goal) -> str:
