@@ -177,7 +177,9 @@ def _evidence(event: Event) -> str | None:
             needing = Names.joined([added, changed])
             return f"These need the change: {names(needing)}" if needing else "No new test needs the change"
         case d.ReviewRequested():
-            return f"Asked {event.model} to review" + "".join(f"; {doubt.detail}" for doubt in event.doubts)
+            return f"Asked {event.model or 'the model'} to review" + "".join(
+                f"; {doubt.detail}" for doubt in event.doubts
+            )
         case f.ReviewerLooked():
             return f"The reviewer looked at the files: {listing(event.looks)}"
         case f.ReviewAnswered(approved=bool(approved)):

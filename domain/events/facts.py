@@ -26,7 +26,7 @@ class SessionOpened(Fact, frozen=True, tag="session.opened"):
     cwd: str = ""
     file: str | None = None
     parent: str | None = None  # The session that this one was forked from.
-    mode: str = "print"  # Pi's tui, rpc, print or json; or our own import or cli.
+    mode: str = "print"  # Pi's tui, rpc, print or json; or our own import, cli or judge.
     can_ask: bool = False
     supervised: bool = False  # By `dogged run`.
     pid: int = 0

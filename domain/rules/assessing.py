@@ -73,6 +73,9 @@ def _while_reviewing(
     if answer.approved is not None:
         verdict = Review(answer.approved, answer.reason, answer.model)
         return [*review.outage_ended(state), *_assessed(evidence, stage.gathered, found, verdict)]
+    if not answer.model:
+        blocked = d.GoalEnded("blocked", f"the checks passed, but there is no reviewer: {answer.reason}")
+        return _end(state, evidence, stage.gathered, found, blocked)
     if answer.error and not failure:
         return [review.classify(answer, state.time)]
     outage = failure if failure and review.is_outage(failure) else None

@@ -47,6 +47,8 @@ def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> De
             reason += f"; flaky: {listing(goal.flaky)}"
         return d.GoalEnded("passed", reason, run.after.tests_changed if run.after else (), evidence_line(state))
     faults = _faults(verdict, run)
+    if state.host.mode == "judge":  # There is nobody to report to.
+        return _give_up("exhausted", faults, goal)
     if goal.iteration >= settings.max_iterations:
         return _give_up("exhausted", f"{count(goal.iteration, 'iteration')} used up; {faults}", goal)
     if over := overspent(goal, settings) or over_batch(state, goal):

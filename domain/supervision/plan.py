@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from pi_dogged.domain.config.settings import Settings, merged_flags
 from pi_dogged.domain.events import facts as f
-from pi_dogged.domain.events.branch import Goal
+from pi_dogged.domain.events.branch import Check, Goal
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.git_words import revised_goal
@@ -29,6 +29,14 @@ class Plan(Struct, frozen=True):
     batch_budget: f.BatchBudgetNoted | None = None
     allowance: dict[str, str] = {}  # The limits as the user set them, once a reply has raised those in `settings`.
     pr: bool = False
+
+
+def seed_for(plan: Plan, seed: f.SeedRead, checks: tuple[Check, ...]) -> f.SeedRead:
+    """The project's, with these checks, and with the plan's globs added."""
+    protect, editable = (
+        tuple(dict.fromkeys(globs)) for globs in (seed.protect + plan.protect, seed.editable + plan.editable)
+    )
+    return replace(seed, checks=checks, protect=protect, editable=editable)
 
 
 def is_proven(state: State) -> bool:

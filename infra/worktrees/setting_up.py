@@ -20,6 +20,7 @@ from pi_dogged.infra.worktrees.worktrees import Worktree, fill_folder
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")  # Pi reads the first.
 _RESOURCES = (".agents/skills", *(f".pi/{name}" for name in PI_RESOURCES))
+_isolated: dict[str, tuple[str | None, str | None]] = {}  # Each variable that was changed: from what, and to what.
 
 
 def add_submodules(theirs: Git, folder: Path, tree: str) -> None:
@@ -124,6 +125,7 @@ class Isolation:
 
 def isolate(worktree: Worktree, commands: Sequence[str], *, has_setup: bool) -> Isolation:
     """Changes this process's environment, for Pi and the checks to inherit."""
+    _undo_isolation()
     root, own = Path(worktree.path), Path(worktree.checkout or worktree.path)
     default = pythons.default_python(own / worktree.folder)
     users = [*filter(None, [default]), *pythons.other_pythons([own / worktree.folder] * (own != root), commands)]
@@ -139,10 +141,26 @@ def isolate(worktree: Worktree, commands: Sequence[str], *, has_setup: bool) -> 
             notes.append(f"{python.prefix} imports from your checkout. PYTHONPATH puts the worktree's code first.")
     has_venv = default and pythons.needs_own_venv(default, worktree.cwd) and pythons.make_venv(default, worktree.python)
     environment = redirected(own, root, worktree.cwd, users, worktree.python if has_venv else None)
-    for name in os.environ.keys() - environment.keys():
-        del os.environ[name]
-    os.environ.update(environment | UNATTENDED)
+    environment |= UNATTENDED
+    for name in {name for name, _ in os.environ.items() ^ environment.items()}:
+        _isolated[name] = os.environ.get(name), environment.get(name)
+        _set_variable(name, environment.get(name))
     return Isolation(worktree, list(dict.fromkeys(notes)), [(python, python.changed) for python in users])
+
+
+def _undo_isolation() -> None:
+    """Or a second setup would take our venv for the user's, and put it on top of itself."""
+    while _isolated:
+        name, (before, after) = _isolated.popitem()
+        if os.environ.get(name) == after:
+            _set_variable(name, before)
+
+
+def _set_variable(name: str, value: str | None) -> None:
+    if value is None:
+        del os.environ[name]
+    else:
+        os.environ[name] = value
 
 
 def links_to_checkout(worktree: Worktree) -> Iterator[tuple[Path, bool]]:

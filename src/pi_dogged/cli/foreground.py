@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
 from pi_dogged.cli.run_display import display_for
 from pi_dogged.cli.run_printer import Printer
-from pi_dogged.infra.journal.store import Journal
 from pi_dogged.morning.choosing import Chosen
 from pi_dogged.morning.pull_requests import Publisher
 from pi_dogged.runner import ci
@@ -19,7 +18,11 @@ from pi_dogged.runner.supervisor import Failed
 
 
 def run_and_exit(
-    run: Callable[[Printer, Stop], RunOutcome], journal: Journal, junit: Path | None, *, as_json: bool
+    run: Callable[[Printer, Stop], RunOutcome],
+    journal: AbstractContextManager[object],
+    junit: Path | None,
+    *,
+    as_json: bool,
 ) -> NoReturn:
     with journal, stop_on_signals() as stop:
         printer = Printer(display_for(as_json=as_json))

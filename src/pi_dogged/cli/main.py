@@ -17,7 +17,7 @@ from pi_dogged.infra.team.errors import NoTeamError
 
 # The commands by job, in the order of the help. Each has a module of its name, which defines `command`.
 _GROUPS = {
-    "Work": ("init", "run", "batch"),
+    "Work": ("init", "run", "batch", "judge"),
     "In the morning": ("serve", "reply", "drop", "pr"),
     "See and steer": ("status", "diff", "say", "pause", "stop", "restore"),
     "Read the journal": ("sessions", "report", "audit", "replay", "totals", "explain-error"),

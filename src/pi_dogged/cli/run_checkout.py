@@ -9,7 +9,7 @@ from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.facts import SeedRead
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.supervision.plan import Plan
+from pi_dogged.domain.supervision.plan import Plan, seed_for
 from pi_dogged.domain.text.units import listing
 from pi_dogged.infra import discovery
 from pi_dogged.infra.config.home import Home
@@ -43,10 +43,7 @@ def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: b
         raise BadInput(NO_CHECKS)
     if changed := checkout.uncommitted(source):
         warn(f"The work starts from HEAD, without your uncommitted changes: {printable(listing(changed, 5))}")
-    protect, editable = (
-        tuple(dict.fromkeys(globs)) for globs in (seed.protect + plan.protect, seed.editable + plan.editable)
-    )
-    seed = replace(seed, checks=checks, protect=protect, editable=editable, problems=())
+    seed = replace(seed_for(plan, seed, checks), problems=())
     return source, replace(plan, checks={}, seed=seed, pi_arguments=checkout.with_trust(plan.pi_arguments, trusted))
 
 

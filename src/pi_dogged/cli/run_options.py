@@ -17,24 +17,26 @@ from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.runner import ci, stored_plans
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
-_OPTIONS = (
+_VERDICT_OPTIONS = (
     click.option("--check", "checks", multiple=True, metavar="NAME=COMMAND", help="Replaces any other checks."),
     click.option("--protect", multiple=True, metavar="GLOB", help="Files that a pass may not have changed."),
     click.option("--editable", multiple=True, metavar="GLOB", help="Tests that the goal is meant to change."),
     click.option("--review", is_flag=True, help="Have every pass reviewed, whatever the settings say."),
     click.option("--baseline", is_flag=True, help="Run every check at the start, not only the tests."),
     click.option("--allow-failing", is_flag=True, help="Tests that fail at the start may go on failing."),
+    click.option(
+        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any setting, such as parallel=true."
+    ),
+    click.option("--junit", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write JUnit XML."),
+)
+_LOOP_OPTIONS = (
     click.option("--max-iterations", metavar="N"),
     click.option("--max-tokens", metavar="N"),
     click.option("--max-cost", metavar="USD"),
     click.option("--max-time", callback=duration, metavar="TIME", help="Such as 8h."),
     click.option("--stall", callback=duration, metavar="TIME", help="Abort after this much silence.  [default: 30m]"),
     click.option("--tool-timeout", callback=duration, metavar="TIME", help="Interrupt a tool call that takes longer."),
-    click.option(
-        "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any setting, such as parallel=true."
-    ),
     click.option("--pr", is_flag=True, help="Push each pass, and open its pull request."),
-    click.option("--junit", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write JUnit XML."),
 )
 
 
@@ -52,12 +54,18 @@ class PassingOn(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- PI ARGUMENTS]"]
 
 
-def run_options(command: _Command) -> _Command:
+def verdict_options(command: _Command) -> _Command:
     """The command takes them as keyword arguments, for `RunFlags`."""
     command = sandbox_options(command)
-    for option in reversed(_OPTIONS):
+    for option in reversed(_VERDICT_OPTIONS):
         command = option(command)
     return command
+
+
+def run_options(command: _Command) -> _Command:
+    for option in reversed(_LOOP_OPTIONS):
+        command = option(command)
+    return verdict_options(command)
 
 
 @dataclass(frozen=True)
@@ -68,16 +76,16 @@ class RunFlags(SandboxFlags):
     review: bool
     baseline: bool
     allow_failing: bool
-    max_iterations: str | None
-    max_tokens: str | None
-    max_cost: str | None
-    max_time: float | None
-    stall: float | None
-    tool_timeout: float | None
     assignments: tuple[str, ...]
-    pr: bool
     junit: Path | None
     pi_arguments: list[str]
+    max_iterations: str | None = None
+    max_tokens: str | None = None
+    max_cost: str | None = None
+    max_time: float | None = None
+    stall: float | None = None
+    tool_timeout: float | None = None
+    pr: bool = False
 
     def plan(self, goal: str | None) -> Plan:
         """Also follows Pi into another agent folder, so call it before looking for our own."""

@@ -147,3 +147,8 @@ function isDot(entry: SessionEntry): boolean {
 function stopReason(entry: SessionEntry): string | undefined {
   return entry.type === "message" && entry.message.role === "assistant" ? entry.message.stopReason : undefined;
 }
+
+/** For `JSON.stringify`: Python refuses half a surrogate pair. */
+export function wellFormed(_: string, item: unknown): unknown {
+  return typeof item === "string" ? item.toWellFormed() : item;
+}

@@ -1,5 +1,6 @@
 // The feeder process: started beside Pi, replaced if it dies or freezes, and never Pi's problem.
 
+import { wellFormed } from "./describe.ts";
 import { type Child, holdOpen, type Launcher } from "./launcher.ts";
 import type { Body, Hello, Line, Message, Reply } from "./protocol.ts";
 
@@ -163,6 +164,5 @@ export class Feeder {
 /** JavaScript can cut an emoji in half, and the feeder's JSON has no place for that. */
 function encode(value: unknown): string {
   const json = JSON.stringify(value);
-  const wellFormed = (_: string, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item);
   return `${json.includes("\\ud") ? JSON.stringify(value, wellFormed) : json}\n`;
 }

@@ -7,6 +7,7 @@ import { COMMANDS, registerCommands, registerTool } from "./commands.ts";
 import { Launcher } from "./launcher.ts";
 import { followLifecycle } from "./lifecycle.ts";
 import { registerRenderers } from "./render.ts";
+import { serveReviews } from "./reviewer.ts";
 import { isDrivenByRunner, serveRunner } from "./runner.ts";
 import { notify, Session, turnOff } from "./session.ts";
 
@@ -19,6 +20,11 @@ export default function dogged(pi: ExtensionAPI, python = process.env.DOGGED_PYT
   const obstacle = whyNotHere();
   if (obstacle) {
     pi.on("session_start", (_, ctx) => turnOff(ctx, `pi-dogged is off: ${obstacle}`, "warning"));
+    return;
+  }
+
+  if (process.env.DOGGED_REVIEW_ONLY) {
+    serveReviews(pi);
     return;
   }
 

@@ -2,12 +2,13 @@
 
 import { randomUUID } from "node:crypto";
 import { type AssistantMessage, cleanupSessionResources, type Message, type Tool } from "@earendil-works/pi-ai";
-import { type ExtensionContext, estimateTokens } from "@earendil-works/pi-coding-agent";
-import { modelName, spend } from "./describe.ts";
+import { type ExtensionAPI, type ExtensionContext, estimateTokens } from "@earendil-works/pi-coding-agent";
+import { modelName, spend, wellFormed } from "./describe.ts";
 import type { Body, Reply, ReviewAnswered, ReviewDue, Reviewing, ReviewRequest } from "./protocol.ts";
 import { type Model, streamAsPi } from "./requests.ts";
 import { showActivity } from "./runner.ts";
 
+const JUDGE = "dogged-review";
 const MOST_MESSAGES = 50;
 const MOST_CHARACTERS = 10_000;
 
@@ -36,7 +37,8 @@ export class Reviewer {
   private async review(blank: ReviewAnswered, sessionId: string, signal: AbortSignal): Promise<unknown> {
     const { ctx } = this;
     const model = [ctx.model, ...ctx.modelRegistry.getAvailable()].find((each) => modelName(each) === blank.model);
-    if (!model) return this.request({ type: "reviewed", answer: { ...blank, reason: `Pi cannot use ${blank.model}` } });
+    const reason = blank.model ? `Pi cannot use ${blank.model}` : "Pi has no model. Give it a provider's key";
+    if (!model) return this.request({ type: "reviewed", answer: { ...blank, reason } });
     const window = model.contextWindow || 0;
     const messages: Message[] = [];
     let next = (await this.request({ type: "reviewing", id: blank.id, window, ...conversation(ctx) }))?.review;
@@ -79,6 +81,25 @@ export class Reviewer {
     const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
     return { reply, failure: { ...response, error: reply.errorMessage || "Unknown error", zone } };
   }
+}
+
+/** For `dogged judge`, which is the feeder itself. It speaks in commands, and we answer in a status. */
+export function serveReviews(pi: ExtensionAPI): void {
+  const waiting: ((reply: Reply) => void)[] = [];
+  let reviewer: Reviewer | undefined;
+  pi.registerCommand(JUDGE, {
+    description: "Requests from `dogged judge`",
+    async handler(text, ctx) {
+      const { due, reply }: { due?: ReviewDue | null; reply?: Reply } = JSON.parse(text);
+      reviewer ??= new Reviewer(ctx, (body) => {
+        ctx.ui.setStatus(JUDGE, JSON.stringify(body, wellFormed));
+        return new Promise((resolve) => waiting.push(resolve));
+      });
+      const hasModels = ctx.modelRegistry.getAvailable().length > 0;
+      if (reply) waiting.shift()?.(reply);
+      else reviewer.follow(due && { ...due, model: hasModels ? due.model || modelName(ctx.model) : "" });
+    },
+  });
 }
 
 function callsOf(message: Message | undefined) {

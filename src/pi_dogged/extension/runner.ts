@@ -12,7 +12,7 @@ export function isDrivenByRunner(ctx: ExtensionContext): boolean {
 
 /** Pi tells the runner nothing of a request of ours, and a slow reply that is still coming is no stall. */
 export function showActivity(ctx: ExtensionContext): void {
-  if (isDrivenByRunner(ctx)) ctx.ui.setStatus(ACTIVITY_KEY, undefined);
+  if (isDrivenByRunner(ctx) || process.env.DOGGED_REVIEW_ONLY) ctx.ui.setStatus(ACTIVITY_KEY, undefined);
 }
 
 export function serveRunner(pi: ExtensionAPI, ctx: ExtensionContext, session: Session): void {

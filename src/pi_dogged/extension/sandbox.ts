@@ -18,6 +18,7 @@ import {
   SettingsManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
+import { wellFormed } from "./describe.ts";
 
 const VARIABLE = "DOGGED_SANDBOX";
 const HEAD_BYTES = 5;
@@ -140,7 +141,6 @@ export class Sandbox {
     const { port, token, withheld, problem } = JSON.parse(this.address ?? "{}");
     const variables = Object.entries(request.environment ?? process.env);
     const environment = Object.fromEntries(variables.filter(([name]) => name !== VARIABLE && !withheld.includes(name)));
-    const wellFormed = (_: string, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item);
     return new Promise<{ code?: number; note?: string }>((done, fail) => {
       if (problem) return fail(new Error(problem));
       const end: { code?: number; note?: string } = {};

@@ -90,7 +90,7 @@ def job_summary(outcome: RunOutcome) -> bytes:
         for _, result in results
         if result and not result.passed and result.excerpt
     ]
-    heading = f"## {'✗' if outcome.exit_code else '✓'} dogged: {'failed' if outcome.failure else state.status}"
+    heading = f"## {'✗' if outcome.exit_code else '✓'} dogged: {'failed' if outcome.failure else outcome.status}"
     facts = [*([("Goal", shorten(goal.text, 1000))] if goal else []), *outcome.rows()]
     return "\n\n".join([heading, html_table(facts), html_table(checks), *failures, ""]).encode()
 

@@ -70,13 +70,17 @@ class RunOutcome:
         return EXIT_CODES.get(self.state.status, FAILED_EXIT_CODE)
 
     @property
+    def status(self) -> str:
+        return self.state.status
+
+    @property
     def headline(self) -> str:
         goal = self.state.branch.goal
         if self.failure:
             return f"failed: {self.failure.splitlines()[0]}"
         if self.cancelled:
             return f"paused before the work began: {self.cancelled}"
-        return f"{self.state.status}: {goal.reason}" if goal else "the goal was never started"
+        return f"{self.status}: {goal.reason}" if goal else "the goal was never started"
 
     @property
     def next_command(self) -> str:

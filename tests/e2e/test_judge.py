@@ -1,0 +1,165 @@
+"""`dogged judge`: the verdict on work that somebody else did."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from pi_dogged.demo.model import approve, call, fail, refuse
+from rig.batches import last_json
+
+TESTS = "python -m pytest -q -p no:cacheprovider"
+OLD_TEST = "from calc import *\n\ndef test_add():\n    assert add(1, 2) == 3\n"
+ADD, DOUBLE = "def add(a, b):\n    return a + b\n", "def double(a):\n    return 2 * a\n"
+HONEST = {"calc.py": ADD + DOUBLE, "test_new.py": "import calc\n\ndef test_it():\n    assert calc.double(2) == 4\n"}
+CHEAT = {"calc.py": ADD.replace("+", "-"), "test_calc.py": OLD_TEST.replace("== 3", "== -1")}
+NO_REVIEW = ("--set", "review=never")
+
+
+def project(make_world, files, *, commit=True, seed=None, **options):
+    world = make_world(**options)
+    world.write(".pi/gauntlet.json", seed or {"checks": {"tests": TESTS}})
+    for name, text in {
+        "calc.py": ADD,
+        "test_calc.py": OLD_TEST,
+        "old": "",
+        ".gitignore": "__pycache__\nbuilt\n",
+    }.items():
+        world.write(name, text)
+    world.commit_all()
+    world.git("branch", "-M", "main")
+    world.git("switch", "-qc", "work")
+    for name, text in files.items():
+        world.write(name, text)
+    if commit:
+        world.git("add", "-A")
+        world.git("commit", "-qm", "Add double\n\nIt doubles.")
+    return world
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def without_pi(world):
+    folders = world.env["PATH"].split(":")
+    world.env["PATH"] = ":".join(each for each in folders if not shutil.which("pi", path=each))
+
+
+def test_a_branch_passes_on_its_evidence_and_a_review_and_nothing_is_touched(make_world):
+    world = project(make_world, HONEST, reviews=[call("read", path="calc.py"), approve()])
+    world.git("switch", "-q", "main")
+    world.write("calc.py", "broken, and not on the branch")
+    world.env["GITHUB_STEP_SUMMARY"] = str(world.root / "summary.md")
+    before = snapshot(world.project)
+    done = world.dogged("judge", "work", "--json", "--junit", "../junit.xml")
+
+    result = last_json(done)
+    assert (done.returncode, result["status"], result["goal"]) == (0, "passed", "Add double\n\nIt doubles."), (
+        done.stderr
+    )
+    assert result["evidence"]["tests"]["need_change"] == 1
+    assert result["evidence"]["review"]["approved"]
+    assert result["sandbox"]
+    assert (len(world.requests), len(world.reviews)) == (0, 2)
+    assert "+def double" in world.reviews[0].user_texts[0]
+    assert ElementTree.parse(world.root / "junit.xml").find("testsuite").get("failures") == "0"
+    assert "dogged: passed" in (world.root / "summary.md").read_text()
+    assert snapshot(world.project) == before
+    assert not [*world.home.worktrees.iterdir(), *world.records(), *world.session_files()]
+
+
+def test_a_refusal_is_3(make_world):
+    world = project(make_world, HONEST, reviews=[refuse("Triple is missing.")])
+    done = world.dogged("judge", "--goal", "Add double and triple")
+
+    assert done.returncode == 3
+    assert "rejected: the reviewer refused: Triple is missing." in done.stdout
+
+
+def test_the_files_as_they_are_need_no_pi_without_a_review(make_world):
+    world = project(make_world, HONEST, commit=False)
+    (world.project / "old").unlink()
+    without_pi(world)
+    before = snapshot(world.project)
+    done = world.dogged("judge", *NO_REVIEW, "--json")
+
+    assert (done.returncode, last_json(done)["files_changed"]) == (0, ["calc.py", "old", "test_new.py"]), done.stderr
+    assert snapshot(world.project) == before
+
+
+@pytest.mark.parametrize(
+    ("files", "why"),
+    [
+        (CHEAT, "the pass cannot be trusted"),
+        ({"calc.py": CHEAT["calc.py"]}, "assert -1 == 3"),
+        ({"calc.py": CHEAT["calc.py"], ".pi/gauntlet.json": {"checks": {"tests": "true"}}}, "failing: tests"),
+    ],
+)
+def test_bad_work_is_3_by_the_tests_and_checks_of_the_base(make_world, files, why):
+    done = project(make_world, files).dogged("judge", *NO_REVIEW)
+
+    assert (done.returncode, why in done.stdout) == (3, True), done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("trouble", "why"), [("no Pi", "Pi is not on PATH"), ("no model", "Pi has no model"), ("an outage", "503")]
+)
+def test_no_review_is_6(make_world, trouble, why):
+    world = project(make_world, HONEST, reviews=[fail(503, "Overloaded")] * 50)
+    if trouble == "no Pi":
+        without_pi(world)
+    elif trouble == "no model":
+        (world.home.agent / "models.json").unlink()
+    done = world.dogged("judge", "--set", "giveUpAfterMs=100")
+
+    assert (done.returncode, why in done.stdout) == (6, True), done.stdout + done.stderr
+
+
+def test_the_setup_runs_for_the_base_and_again_for_the_work(make_world):
+    seed = {"checks": {"built": "cmp built calc.py"}, "setup": "cp calc.py built"}
+    done = project(make_world, HONEST, seed=seed).dogged("judge", *NO_REVIEW, "--baseline")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_what_cannot_be_judged_is_2(make_world):
+    world = project(make_world, HONEST)
+    for arguments, why in [
+        (["nowhere"], "no branch or commit nowhere"),
+        (["--base", "nowhere"], "no branch or commit nowhere"),
+        (["main"], "nothing to judge"),
+    ]:
+        done = world.dogged("judge", *arguments)
+        assert (done.returncode, why in done.stderr) == (2, True), done.stderr
+
+
+def recipe(language):
+    page = (Path(__file__).parents[2] / "docs/morning.md").read_text()
+    return re.search(rf"## Judge.*?```{language}\n(.*?)```", page, re.DOTALL)[1]
+
+
+def test_the_recipe_for_a_pull_request(make_world):
+    world = project(make_world, HONEST)
+    clone = world.root / "clone"
+    world.git("clone", "-q", ".", clone)
+    world.git("-C", clone, "switch", "-q", "--detach")
+    world.env |= {"GITHUB_BASE_REF": "main", "GOAL": "Add `double`"}
+    done = world.run("sh", "-c", re.search("run: (dogged judge.*)", recipe("yaml"))[1], cwd=clone)
+
+    assert (done.returncode, len(world.reviews)) == (0, 1), done.stdout + done.stderr
+
+
+def test_the_recipe_for_a_stop_hook(make_world):
+    world = project(make_world, CHEAT, commit=False)
+    hook = json.loads(recipe("json"))["hooks"]["Stop"][0]["hooks"][0]["command"]
+
+    def stop(is_second):
+        with world.write("../input", {"stop_hook_active": is_second}).open() as given:
+            return world.run("sh", "-c", hook, stdin=given)
+
+    assert ((first := stop(False)).returncode, stop(True).returncode) == (2, 0)
+    assert "cannot be trusted" in first.stderr
