@@ -27,7 +27,7 @@ class Aside(Project):
         self.home, self.session, head = dogged, session, checkout.git("rev-parse", "HEAD")
         repository = LocalRepository(dogged, checkout.path)
         made = made or worktrees.add(dogged, repository, session, "goal", [head], str(checkout.path), ".")
-        self.place = Workplace(dogged, made, print, Stop())
+        self.place = Workplace(dogged, made, {"sandbox": "false"}, print, Stop())
         super().__init__(Path(made.path))
         with self.place.set_up(SeedRead(**seed)), open_project(self.path, dogged, session) as opened:
             self.start = opened.checkpoint().tree
