@@ -16,7 +16,7 @@ def locked(path: Path, *, timeout_s: float) -> Iterator[None]:
 
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        held = filelock.FileLock(path).acquire(timeout_s, poll_interval=0.01)
+        held = filelock.FileLock(path, thread_local=False).acquire(timeout_s, poll_interval=0.01)
     except filelock.Timeout:
         raise LockedError(f"another process holds {path}") from None
     with held:

@@ -40,6 +40,11 @@ class Timeline(Struct, frozen=True):
         """For how long at least one of them went on."""
         return sum(end - start for start, end in self.covered(*activities))
 
+    @property
+    def seconds_in_model(self) -> float:
+        """Checks that it asks for run inside its turn."""
+        return self.seconds("work", "checks") - self.seconds("checks")
+
     def covered(self, *activities: Activity) -> list[tuple[float, float]]:
         return joined((span.start, span.end) for span in self.spans if span.activity in activities)
 

@@ -17,6 +17,7 @@ from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.state.restoring import Restoring
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.test_results.selection import Selection
 
 # In place of an attempt's number, so that each run has a log of its own.
 _WITH_ORIGINALS, _ON_OLD_SOURCE = 0, -2
@@ -52,6 +53,7 @@ class ReadTests(Struct, frozen=True):
     store: str
     junit: str | None = None
     baseline: str | None = None  # The stored results to compare them with.
+    selection: Selection | None = None
 
 
 class RunCheck(Struct, frozen=True):

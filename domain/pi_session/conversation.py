@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
+from pi_dogged.domain.sandbox import REFUSAL
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import spelled
 from pi_dogged.domain.sanitize.shown import shown
@@ -14,7 +15,6 @@ from pi_dogged.domain.text.units import shorten
 
 _MOST_CHARACTERS = 20_000
 _MOST_REPLIES = 20
-REFUSAL = "The sandbox refused"
 
 
 class _Part(Struct):

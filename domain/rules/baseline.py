@@ -6,12 +6,10 @@ from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.rules.goal import is_prepared
 from pi_dogged.domain.shell.tools import ends_with_tests, runs_tests
-from pi_dogged.domain.state.agent import BriefDue, TurnRunning, Working
+from pi_dogged.domain.state.agent import OWN_TOOL, BriefDue, TurnRunning, Working
 from pi_dogged.domain.state.gathering import BaselineRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.git_words import is_conflict_check
-
-OWN_TOOL = "gauntlet"
 
 
 def has_tests(check: Check) -> bool:

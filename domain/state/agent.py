@@ -15,6 +15,8 @@ from msgspec import Struct
 
 from pi_dogged.domain.events.decisions import ErrorClassified
 
+OWN_TOOL = "gauntlet"
+
 
 class Idle(Struct, frozen=True, tag=True):
     error_hidden: bool = False  # See `Continuing`: the run settled without going on.

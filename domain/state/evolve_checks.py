@@ -6,6 +6,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event
 from pi_dogged.domain.events.branch import Branch, Check
+from pi_dogged.domain.state.agent import OWN_TOOL
 from pi_dogged.domain.state.evolve_evidence import evolve_stage
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
@@ -47,6 +48,8 @@ def _approved(checks: tuple[Check, ...]) -> tuple[Check, ...]:
 def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
     if isinstance(event, d.GauntletStarted):
         started, before = GauntletRun(state.gauntlet_runs + 1, event.judged), state.gauntlet
+        if before and before.finished and before.all_pass and event.judged and not (before.judged or before.disturbed):
+            return replace(started, passed_on=before.files)
         if before and before.changed and not before.finished:
             return replace(started, changed_before=before.changed_before + 1)
         return (
@@ -70,6 +73,10 @@ def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
             return replace(run, running=run.running | {name: state.time}, attempts=run.attempts | {name: event.attempt})
         case f.CheckFinished(result=result) | d.CheckReused(result=result):
             return replace(run, running=without(run.running, result.name), results=run.results | {result.name: result})
+        case f.ToolStarted(tool=tool) | f.ToolFinished(tool=tool) if tool != OWN_TOOL:
+            return replace(run, disturbed=True)
+        case f.AgentSettled():  # The user has the floor.
+            return replace(run, disturbed=True)
         case d.FlakeFound():
             return replace(run, flaky=(*run.flaky, event.name))
         case d.BackgroundWaitStarted():

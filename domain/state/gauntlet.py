@@ -29,6 +29,8 @@ class GauntletRun(Struct, frozen=True):
     earlier_wait: BackgroundWaitStarted | None = None  # The one whose end began this run.
     reruns: int = 0  # How many runs in a row have begun so.
     evidence: EvidenceStage | None = None
+    disturbed: bool = False  # The model has used another tool since this run began.
+    passed_on: str | None = None  # The files on which the model's own run passed, as the last thing that it did.
 
     @property
     def all_pass(self) -> bool:

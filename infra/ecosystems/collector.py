@@ -38,6 +38,8 @@ class Collector:
             self._stale = _stamps(cwd, self.reading.junit) if self.reading.junit else {}
             self._scratch = TemporaryDirectory(prefix="dogged-tests-", ignore_cleanup_errors=True)
             self.prelude = probing.install(Path(self._scratch.name), cwd, command, self.reading.prelude)
+            if wanted.selection:
+                probing.select(Path(self._scratch.name), wanted.selection)
         except (OSError, UnreadableError) as problem:
             self._problem = problem
 

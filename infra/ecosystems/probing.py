@@ -8,9 +8,12 @@ import shlex
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import asdict
+
 from pi_dogged.domain.shell.commands import pipelines
 from pi_dogged.domain.test_results.reports import read_junit, read_probe_log
 from pi_dogged.domain.test_results.results import Results, UnreadableError
+from pi_dogged.domain.test_results.selection import Selection
 from pi_dogged.infra.files.disk import open_regular
 
 _PROBES = Path(__file__).with_name("probes")
@@ -47,6 +50,12 @@ def install(scratch: Path, cwd: Path, command: str, prelude: str) -> str:
         )
     (scratch / "prelude.sh").write_text("\n".join(lines) + "\n")
     return f". {shlex.quote(str(scratch / 'prelude.sh'))}; "
+
+
+def select(scratch: Path, selection: Selection) -> None:
+    """A file for each of its lists, with one entry on a line."""
+    for name, entries in asdict(selection).items():
+        (scratch / name).write_text("\n".join(entries), encoding="utf-8")
 
 
 def read_logs(scratch: Path) -> list[tuple[str, Results]]:

@@ -21,10 +21,9 @@ from pi_dogged.infra.originals.records import Originals, as_text
 def find_edits(
     originals: Originals, checks: Sequence[Check], editable: Sequence[str], failed_tests: Collection[str]
 ) -> Edits:
-    old, now = originals.old, originals.now
-    changes = compare(old, now)
+    changes = compare(originals.old, originals.now)
     wanted = {change.path for change in changes if select(tuple(editable)).holds(change.path)}
-    found = edits.judge(changes, originals.version(old), originals.version(now), checks, wanted, failed_tests)
+    found = edits.judge(changes, *originals.versions, checks, wanted, failed_tests)
     return replace(
         found,
         files=digest(originals),
@@ -69,7 +68,13 @@ def old_source(originals: Originals) -> tuple[Changes, list[str]]:
     return going_back(originals, [Change(printable(each.path), each.how) for each in back]), tests
 
 
+def edited_tests(originals: Originals) -> list[str]:
+    """With their fixtures, helpers and configuration: all that differs from the start in a run on the old source."""
+    paths = (change.path for change in compare(originals.old, originals.now))
+    return [path for path in paths if roles.is_test(path) or (roles.configures(path) and not roles.is_manifest(path))]
+
+
 def witnesses_of(originals: Originals, command: str, changes: Changes) -> list[list[str]]:
     paths = {*originals.now, *changes} - {path for path, content in changes.items() if not content}
-    reach = reach_of(command, originals.version(originals.old), originals.version(originals.now))
+    reach = reach_of(command, *originals.versions)
     return witnesses(paths, changes, reach.files)

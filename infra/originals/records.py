@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -57,6 +57,11 @@ class Originals:
         files, skipped = self._files(self.tree_now), set(self.record.by_products)
         return {p: file for p, file in files.items() if p in self.old or not by_products.includes(skipped, p)}
 
+    @cached_property
+    def versions(self) -> tuple[Version, Version]:
+        """Old, and now."""
+        return self.version(self.old), self.version(self.now)
+
     def content(self, files: Files, path: str) -> bytes | None:
         """Empty if there is no such file, and None if it was not kept."""
         return self.project.content(self.project.from_top(path), files[path]) if path in files else b""
@@ -99,9 +104,10 @@ def record_now(originals: Originals) -> str:
     return _save(originals.project, replace(originals.record, tree=originals.tree_now))
 
 
-def after_baseline(originals: Originals) -> str:
+def after_baseline(originals: Originals, known_by_products: Collection[str] = ()) -> str:
     """What differs from the record is what the baseline wrote."""
     record = originals.record
+    record = replace(record, by_products=tuple(sorted({*record.by_products, *known_by_products})))
     if originals.tree_now == record.tree:
         return _save(originals.project, record)
     learnt = by_products.learn(compare(originals.old, originals.now), originals.old, set(record.scope.also))

@@ -9,8 +9,7 @@ import msgspec
 
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.events.facts import NotificationFinished
-from pi_dogged.domain.sanitize.masking import mask
-from pi_dogged.domain.sanitize.plain import plain
+from pi_dogged.domain.sanitize.shown import shown_value
 from pi_dogged.domain.state.model import FAILED_EXIT_CODE, State
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.process.reaper import Reaper
@@ -38,7 +37,7 @@ def run_notify_command(
 
     try:
         with tempfile.TemporaryFile() as stdin:  # A pipe would block on a command that does not read.
-            stdin.write(msgspec.json.encode(told) + b"\n")
+            stdin.write(msgspec.json.encode(shown_value(told)) + b"\n")
             stdin.seek(0)
             end = run_shell(
                 f"export DOGGED_EVENT={event}; {command}",
@@ -54,5 +53,5 @@ def run_notify_command(
     if end.code == 0:
         return NotificationFinished()
     verdict = f"timed out after {TIMEOUT_S}s" if end.timed_out else f"exit {end.code}"
-    output = shorten(mask(plain(said.decode(errors="replace"))), 200)
+    output = shorten(said.decode(errors="replace"), 200)
     return NotificationFinished(f"{verdict}: {output}" if output else verdict)

@@ -7,6 +7,7 @@ from benchmarks import (
     batches,
     big,
     faults,
+    history,
     in_pi,
     journal,
     live_page,
@@ -15,6 +16,7 @@ from benchmarks import (
     results,
     sandbox,
     schedules,
+    suite_runs,
     workers,
 )
 from benchmarks.shortcuts import measure
@@ -36,6 +38,7 @@ BENCHMARKS = {
     "results": results.results,
     "shortcuts": measure.shortcuts,
     "suite-size": measure.suite_size,
+    "suite-runs": suite_runs.suite_runs,
     "outages": outages.compare,
     "chaos": faults.chaos,
     "meddling": faults.meddling,
@@ -48,12 +51,16 @@ BENCHMARKS = {
     "workers-chaos": workers.chaos,
 }
 
-if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
-    sys.exit(f"No benchmark is named {', '.join(unknown)}. There are: {', '.join(BENCHMARKS)}")
+if sys.argv[1:2] == ["history"]:
+    chosen = [history.benchmark(sys.argv[2:])]
+elif unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+    sys.exit(f"No benchmark is named {', '.join(unknown)}. There are: {', '.join(BENCHMARKS)}, history REPOSITORY")
+else:
+    chosen = [BENCHMARKS[name] for name in sys.argv[1:] or BENCHMARKS]
 missed = 0
-for name in sys.argv[1:] or BENCHMARKS:
+for benchmark in chosen:
     with tempfile.TemporaryDirectory(prefix="dogged-bench-") as scratch:
-        for figure in BENCHMARKS[name](Path(scratch)):
+        for figure in benchmark(Path(scratch)):
             print(figure, flush=True)
             missed += figure.holds is False
 sys.exit(1 if missed else 0)

@@ -1,6 +1,6 @@
-// Preloaded into every Node of a check, it logs what node:test, jest, vitest and mocha do, and only watches.
-// Adding a reporter instead would displace the project's own.
-const { openSync, writeSync } = require("node:fs");
+// Preloaded into every Node of a check, it logs what node:test, jest, vitest and mocha do. Adding a reporter instead
+// would displace the project's own. It only watches, unless the run is one of ours on another tree, and has a selection.
+const { existsSync, openSync, readFileSync, writeSync } = require("node:fs");
 const { relative, resolve } = require("node:path");
 const Module = require("node:module");
 
@@ -34,6 +34,14 @@ function addTest(kind, path, titles = []) {
   add(kind, place, titles.length ? `${place}::${titles.join(" > ")}` : place);
 }
 
+const selection = (name) =>
+  existsSync(`${scratch}/${name}`) ? readFileSync(`${scratch}/${name}`, "utf8").split("\n").filter(Boolean) : [];
+const selectedFiles = () => selection("files").map((path) => resolve(root, path));
+const isSpared = (path) => selection("spared_files").includes(relative(root, resolve(path)));
+const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+const sparedTitles = () => selection("spared_titles").map(escaped).join("|");
+const wantedNames = () => `^(?!(.* )?(${sparedTitles()})$)`;
+
 // A fault here leaves a log with no end, and must not fail the tests.
 let faulted = false;
 function safely(action) {
@@ -53,9 +61,20 @@ function onEmit(prototype, listener) {
   Object.defineProperty(prototype, "emit", { value: emit, writable: true, configurable: true });
 }
 
+// Node has read its options by now, so a file with tests to leave out is started again.
+function selectNodeTests() {
+  if (isSpared(script)) process.exit(0);
+  const option = "--test-skip-pattern";
+  const hasOption = process.versions.node.localeCompare("22.1", "en", { numeric: true }) > 0;
+  if (!sparedTitles() || !hasOption || process.execArgv.includes(option)) return;
+  const words = [option, `^(${sparedTitles()})$`, ...process.execArgv, ...process.argv.slice(1)];
+  process.exit(require("node:child_process").spawnSync(process.execPath, words, { stdio: "inherit" }).status ?? 1);
+}
+
 function watchNodeTest(isTestFile) {
   const titles = [];
   let [stream, tests, failures, planned, drained] = [undefined, 0, 0, false, false];
+  if (isTestFile) selectNodeTests();
   if (isTestFile) begin("node:test");
   onEmit(require("node:stream").Readable.prototype, (emitter, event, data) => {
     if (typeof event !== "string" || !event.startsWith("test:") || emitter.constructor.name !== "TestsStream") return;
@@ -91,6 +110,16 @@ function watchNodeTest(isTestFile) {
   );
 }
 
+function selectMochaTests(runner) {
+  const [files, titles] = [new Set(selection("spared_files")), new Set(selection("spared_titles"))];
+  const prune = (suite) => {
+    suite.tests = suite.tests.filter((test) => !files.has(relative(root, test.file ?? "")) && !titles.has(test.title));
+    suite.suites.forEach(prune);
+  };
+  prune(runner.suite);
+  runner.total = runner.grepTotal(runner.suite);
+}
+
 function watchMocha() {
   let [main, finished] = [undefined, 0];
   const outcomes = { pass: "passed", fail: "failed", pending: "skipped" };
@@ -99,12 +128,18 @@ function watchMocha() {
     if (event === "pre-require" || (event === "start" && runner.suite)) begin("mocha");
     if (event === "start" && runner.suite && /Runner$/.test(runner.constructor.name)) main ??= runner;
     if (runner !== main) return;
+    if (event === "start" && selectedFiles().length) selectMochaTests(runner);
     if (event === "end" && finished >= runner.total && !(runner.failures && runner.suite.bail())) add("end");
     if (!Object.hasOwn(outcomes, event)) return;
     if (test.type === "hook") return addTest("unloaded", test.file ?? test.parent?.file);
     finished += 1;
     addTest(outcomes[event], test.file, [test.fullTitle()]);
   });
+}
+
+function selectJestTests(argv) {
+  Object.assign(argv, { _: selectedFiles().map((path) => `${escaped(path)}$`), passWithNoTests: true });
+  if (sparedTitles()) argv.testNamePattern ??= wantedNames();
 }
 
 function watchJest() {
@@ -123,6 +158,7 @@ function watchJest() {
     if (request !== "@jest/core") return loaded;
     const runCLI = async (...options) => {
       safely(() => begin("jest"));
+      safely(() => selectedFiles().length && selectJestTests(options[0]));
       const outcome = await loaded.runCLI(...options);
       safely(() => logResults(outcome));
       return outcome;
@@ -138,12 +174,21 @@ function logVitestTask(task, path, titles) {
   for (const child of task.tasks) logVitestTask(child, path, [...titles, child.name]);
 }
 
+function selectVitestTests(vitest) {
+  vitest.config.passWithNoTests = true;
+  if (sparedTitles() && !vitest.config.testNamePattern) vitest.configOverride.testNamePattern = RegExp(wantedNames());
+  return [selectedFiles()];
+}
+
 // vitest is an ES module, so its class is reached by a line added as it loads.
 function watchVitest() {
   globalThis[Symbol.for("dogged.vitest")] = ({ prototype }) => {
     const { start } = prototype;
     prototype.start = async function (...options) {
       safely(() => begin("vitest"));
+      safely(() => {
+        if (selectedFiles().length) options = selectVitestTests(this);
+      });
       const outcome = await start.apply(this, options);
       safely(() => {
         const files = this.state.getFiles();

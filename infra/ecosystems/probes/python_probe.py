@@ -1,6 +1,7 @@
 """Runs as `sitecustomize` in every Python of a check, and logs what pytest and unittest do.
 
-It is for Python 3.7 and later, imports nothing that a project could shadow or mock, and only watches.
+It is for Python 3.7 and later, and imports nothing that a project could shadow or mock. It only watches, unless the
+run is one of ours on another tree, and has a selection.
 """
 
 from __future__ import annotations
@@ -56,6 +57,14 @@ class Log:
         Log.active = None
 
 
+def selection(name: str) -> list[str]:
+    try:
+        with open(f"{SCRATCH}/{name}", encoding="utf-8") as file:  # noqa: PTH123
+            return file.read().splitlines()
+    except OSError:
+        return []
+
+
 class PytestPlugin:
     def __init__(self, log: Log) -> None:
         self.log, self.folder, self.crashed = log, "", False
@@ -68,6 +77,17 @@ class PytestPlugin:
     def pytest_sessionstart(self, session: Any) -> None:
         folder = relative(str(getattr(session.config, "rootpath", None) or session.config.rootdir), ROOT)
         self.folder = "" if folder.startswith(".") else folder + "/"
+
+    def pytest_configure(self, config: Any) -> None:
+        root, files = str(getattr(config, "rootpath", None) or config.rootdir), selection("spared_files")
+        names = [f"{file}::" for file in files] + selection("spared_tests")
+        parts = (name.partition("::") for name in names)
+        nodes = [relative(f"{ROOT}/{file}", root) + gap + test for file, gap, test in parts]
+        for option, values in (("ignore", [f"{ROOT}/{file}" for file in files]), ("deselect", nodes)):
+            if values:
+                setattr(config.option, option, [*(getattr(config.option, option) or ()), *values])
+                given = config.invocation_params  # From which xdist starts its workers.
+                object.__setattr__(given, "args", (*(f"--{option}={each}" for each in values), *given.args))
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
@@ -89,6 +109,8 @@ class PytestPlugin:
                 self.add("skipped", node + SKIPPED_PART)
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+        if exitstatus == 5 and selection("files"):  # They are for another of the check's commands.
+            session.exitstatus = 0
         stopped = self.crashed or session.shouldfail or session.shouldstop or exitstatus not in (0, 1, 5)
         if not stopped and len(self.finished) >= session.testscollected:
             self.log.add("end")

@@ -11,11 +11,16 @@ _CONDA = {"go": "go-nocgo", "cargo": "rust", "make": "make"}
 _DEBIAN = {"rspec": "ruby-rspec", "phpunit": "phpunit", "ctest": "cmake", "cc": "build-essential"}
 
 
-def environment() -> dict[str, str]:
-    """What a scratch home needs in order to find them."""
-    modules, path = _CACHE / "runners/node_modules", os.environ["PATH"]
+def node_modules() -> Path:
+    modules = _CACHE / "runners/node_modules"
     if not (modules / ".package-lock.json").exists():
         subprocess.run(["npm", "install", "--silent", "--prefix", modules.parent, *_NPM], check=True)
+    return modules
+
+
+def environment() -> dict[str, str]:
+    """What a scratch home needs in order to find them."""
+    modules, path = node_modules(), os.environ["PATH"]
     for program, package in _CONDA.items():
         path += f"{os.pathsep}{_CACHE / package / 'bin'}"
         if not shutil.which(program, path=path):

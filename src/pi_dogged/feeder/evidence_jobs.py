@@ -1,20 +1,22 @@
 """The jobs that gather a goal's evidence, each ending in a fact."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Goal, Result
 from pi_dogged.domain.events.evidence import Edits, Finding, Names
-from pi_dogged.domain.outputs.jobs import CheckCommit, RecordOriginals, RunNewTests, RunOriginals
+from pi_dogged.domain.outputs.jobs import CheckCommit, RecordOriginals, RunCheck, RunNewTests, RunOriginals
 from pi_dogged.domain.rules import inheriting, new_tests
 from pi_dogged.domain.rules.baseline import allows_failing
 from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.test_results import compare
+from pi_dogged.domain.test_results import compare, selection
+from pi_dogged.domain.test_results.results import Results
+from pi_dogged.domain.test_results.selection import Selection
 from pi_dogged.infra.aside.checking import NotCheckedError, Run, check_aside
 from pi_dogged.infra.aside.copies import Copy, copy_of
 from pi_dogged.infra.config.home import Home
@@ -32,7 +34,9 @@ from pi_dogged.infra.worktrees.committing import Work
 _MOST_FAULTS = 20
 
 
-def record(job: RecordOriginals, goal: Goal, cwd: Path, home: Home) -> f.OriginalsRecorded:
+def record(
+    job: RecordOriginals, goal: Goal, cwd: Path, home: Home, by_products: Sequence[str] = ()
+) -> f.OriginalsRecorded:
     if job.when != "baseline":
         launch_points.record(cwd, home, home.store(goal.id), job.when)
     try:
@@ -45,7 +49,8 @@ def record(job: RecordOriginals, goal: Goal, cwd: Path, home: Home) -> f.Origina
                 return f.OriginalsRecorded("left", records.record_now(originals))
             if job.when == "resume":
                 return f.OriginalsRecorded("resume", records.with_user_edits(originals, job.left or ""))
-            recorded, start, written = records.after_baseline(originals), goal.starting_files, f.Writes()
+            recorded = records.after_baseline(originals, by_products)
+            start, written = goal.starting_files, f.Writes()
             if start and start.tree and start.newest:
                 written = writes_since(
                     originals.project, originals.project.checkpoint(quick=True), start.tree, start.newest
@@ -111,8 +116,15 @@ def run_originals(
             for check in job.checks:
                 changes = file_edits.going_back(originals, edits.reverted[check.name])
                 witnesses = file_edits.witnesses_of(originals, check.command, changes)
+                aside = partial(check_aside, copy, changes=changes, witnesses=witnesses, run=run)
+                before, now = _both_runs(state, store, check)
+                chosen = before and now and selection.with_originals(changes, before, now, *originals.versions)
                 try:
-                    results.append(check_aside(copy, check, changes, witnesses, run, retries[check.name]))
+                    few = chosen and _selected(aside, check, chosen, is_proven=lambda result: not result.passed)
+                    if chosen and before and few and selection.holds(chosen, before, few):
+                        results.append(few)
+                    else:  # A failure may come of the selection, as under a threshold for coverage.
+                        results.append(aside(check, retries=retries[check.name]))
                 except NotCheckedError as error:
                     problems.append(str(error))
         unproven = _unproven(state, store, edits, results)
@@ -127,18 +139,33 @@ def run_new_tests(
     results, found, is_proven = [], [], partial(new_tests.is_proven, _gathered(state))
     try:
         with _aside(state, home, is_cancelled) as (originals, copy, store):
-            changes, test_files = file_edits.old_source(originals)
+            (changes, test_files), edited = file_edits.old_source(originals), file_edits.edited_tests(originals)
             for check in job.checks:
                 witnesses = file_edits.witnesses_of(originals, check.command, changes)
-                results.append(check_aside(copy, check, changes, witnesses, run, is_proven=is_proven))
-                now, old = state.branch.results[check.name].tests, results[-1].tests
-                runs = check.tests and check.tests.baseline, now and now.stored, old and old.stored
-                before, with_change, without = (stored.load(store, each) if each else None for each in runs)
-                if before and with_change and without:
-                    found.append(compare.need_change(before, with_change, without, test_files))
+                aside = partial(check_aside, copy, changes=changes, witnesses=witnesses, run=run, is_proven=is_proven)
+                before, now = _both_runs(state, store, check)
+                chosen = before and now and selection.new_and_changed(edited, before, now, *originals.versions)
+                results.append((chosen and _selected(aside, check, chosen)) or aside(check))
+                if before and now and (old := results[-1].tests) and old.stored:
+                    found.append(compare.need_change(before, now, stored.load(store, old.stored), test_files))
         return f.NewTestsRunFinished(tuple(results), new_tests.total(state, found))
     except DoggedError as error:
         return f.NewTestsRunFinished(tuple(results), new_tests.total(state, found), str(error))
+
+
+def _both_runs(state: State, store: Path, check: RunCheck) -> tuple[Results | None, ...]:
+    """The baseline, and the run that passed."""
+    now = state.branch.results[check.name].tests
+    runs = check.tests and check.tests.baseline, now and now.stored
+    return tuple(stored.load(store, each) if each else None for each in runs)
+
+
+def _selected(aside: Callable[..., Result], check: RunCheck, chosen: Selection, **options: object) -> Result | None:
+    """None if the check cannot be run so."""
+    assert check.tests
+    with suppress(NotCheckedError):
+        return aside(replace(check, tests=replace(check.tests, selection=chosen)), **options)
+    return None
 
 
 def _gathered(state: State) -> Gathering:

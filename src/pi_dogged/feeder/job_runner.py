@@ -16,6 +16,7 @@ from pi_dogged.domain.rules.baseline import is_excused
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.feeder import evidence_jobs
+from pi_dogged.feeder.shared_baseline import SharedBaseline
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.files import jobs as file_jobs
@@ -34,7 +35,7 @@ class JobRunner:
 
     def __init__(self, home: Home, stream: str, deliver: Callable[[j.Job | None, Fact | Exception], None]) -> None:
         self._home, self._stream, self._deliver = home, stream, deliver
-        self._reaper = Reaper()
+        self._reaper, self._baseline = Reaper(), SharedBaseline(home)
         self._started: dict[j.Job, Cancellation] = {}
         self._threads: list[threading.Thread] = []
 
@@ -44,6 +45,8 @@ class JobRunner:
 
     def run_only(self, wanted: list[j.Job], state: State) -> None:
         self.cancel_all_but(wanted)
+        if not (state.live_goal and state.evidence) or state.evidence.stage == "ready":
+            self._baseline.release()
         for job in wanted:
             if job not in self._started:
                 self._started[job] = Cancellation()
@@ -118,15 +121,25 @@ class JobRunner:
             case j.RunCheck():
                 return f.CheckFinished(self._run_check(state, cancellation, job))
             case j.RunBaseline():
-                return f.BaselineCheckFinished(self._run_check(state, cancellation, job.check))
+                own = partial(self._run_check, state, cancellation, job.check)
+                found = self._baseline.result(state, job.check.name, own, lambda: cancellation.requested)
+                return f.BaselineCheckFinished(found)
             case j.RecordOriginals():
                 assert state.branch.goal
-                return evidence_jobs.record(job, state.branch.goal, cwd, self._home)
+                recorded = evidence_jobs.record(
+                    job, state.branch.goal, cwd, self._home, self._baseline.taken.by_products
+                )
+                if job.when == "baseline":
+                    self._baseline.offer_baseline(state, recorded)
+                return recorded
             case j.FindEdits():
                 return evidence_jobs.find_edits(state, self._home)
             case j.CheckCommit():
                 run = partial(self._run_fairly, state, cancellation)
-                return evidence_jobs.check_commit(job, state, self._home, lambda: cancellation.requested, run)
+                checked = evidence_jobs.check_commit(job, state, self._home, lambda: cancellation.requested, run)
+                if checked == f.CommitChecked():
+                    self._baseline.offer_pass(state, job.end)
+                return checked
             case j.RunOriginals():
                 run = partial(self._run_fairly, state, cancellation)
                 return evidence_jobs.run_originals(job, state, self._home, lambda: cancellation.requested, run)
