@@ -9,9 +9,9 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.outputs.transition import Transition
-from pi_dogged.domain.rules.baseline import OWN_TOOL
 from pi_dogged.domain.rules.permissions import ANSWER_TIMEOUT_MS
 from pi_dogged.domain.sanitize.shown import shown
+from pi_dogged.domain.state.agent import OWN_TOOL
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text import for_model
 from pi_dogged.domain.text.notices import Level, Notice, notices

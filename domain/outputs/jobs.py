@@ -10,6 +10,7 @@ from msgspec import Struct
 from pi_dogged.domain.events.branch import Check, Checkpoint
 from pi_dogged.domain.events.decisions import RestoreStarted
 from pi_dogged.domain.events.facts import Recording
+from pi_dogged.domain.originals.selection import Selection
 from pi_dogged.domain.rules import assessing, background, baseline, changed_files, checkpoints, committing, new_tests
 from pi_dogged.domain.state.agent import Idle, Stopped
 from pi_dogged.domain.state.gathering import Gathering
@@ -17,7 +18,6 @@ from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.state.restoring import Restoring
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.test_results.selection import Selection
 
 # In place of an attempt's number, so that each run has a log of its own.
 _WITH_ORIGINALS, _ON_OLD_SOURCE = 0, -2

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision, Fact
-from pi_dogged.domain.rules.baseline import OWN_TOOL
 from pi_dogged.domain.rules.cancel import abort, cancel_and_end
-from pi_dogged.domain.state.agent import TurnRunning
+from pi_dogged.domain.state.agent import OWN_TOOL, TurnRunning
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.units import duration, tools_named
 

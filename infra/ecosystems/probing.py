@@ -10,10 +10,10 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
+from pi_dogged.domain.originals.selection import Selection
 from pi_dogged.domain.shell.commands import pipelines
 from pi_dogged.domain.test_results.reports import read_junit, read_probe_log
 from pi_dogged.domain.test_results.results import Results, UnreadableError
-from pi_dogged.domain.test_results.selection import Selection
 from pi_dogged.infra.files.disk import open_regular
 
 _PROBES = Path(__file__).with_name("probes")

@@ -78,6 +78,7 @@ function watchNodeTest(isTestFile) {
   if (isTestFile) begin("node:test");
   onEmit(require("node:stream").Readable.prototype, (emitter, event, data) => {
     if (typeof event !== "string" || !event.startsWith("test:") || emitter.constructor.name !== "TestsStream") return;
+    if (emitter.readableFlowing === null && event.endsWith("queue")) return; // Tests that are filtered out have their own.
     stream ??= emitter;
     if (emitter !== stream) return;
     begin("node:test");

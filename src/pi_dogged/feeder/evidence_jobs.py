@@ -8,15 +8,16 @@ from pathlib import Path
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Goal, Result
 from pi_dogged.domain.events.evidence import Edits, Finding, Names
+from pi_dogged.domain.originals import selection
+from pi_dogged.domain.originals.selection import Selection
 from pi_dogged.domain.outputs.jobs import CheckCommit, RecordOriginals, RunCheck, RunNewTests, RunOriginals
 from pi_dogged.domain.rules import inheriting, new_tests
 from pi_dogged.domain.rules.baseline import allows_failing
 from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.test_results import compare, selection
+from pi_dogged.domain.test_results import compare
 from pi_dogged.domain.test_results.results import Results
-from pi_dogged.domain.test_results.selection import Selection
 from pi_dogged.infra.aside.checking import NotCheckedError, Run, check_aside
 from pi_dogged.infra.aside.copies import Copy, copy_of
 from pi_dogged.infra.config.home import Home
