@@ -49,6 +49,7 @@ def _apply_tool_use(state: State, event: f.ToolUse) -> State:
         branch=replace(state.branch, goal=evolve_goal(state, event)) if has_goal else state.branch,
         runaway=evolve_runaway(state.runaway, event) if has_goal else state.runaway,
         agent=evolve_tools(state, event),
+        gauntlet=evolve_gauntlet(state, event),
         floor=_floor(state, event),
     )
 

@@ -219,6 +219,18 @@ def test_a_check_that_turns_on_one_tree_is_flaky(second_tree, flaky):
     assert (sim.status, sim.goal.flaky) == ("passed", flaky)
 
 
+@pytest.mark.parametrize(("meanwhile", "runs"), [("nothing", 1), ("a tool", 2), ("an edit", 2)])
+def test_the_models_own_pass_is_the_verdict_only_if_nothing_has_happened_since(meanwhile, runs):
+    sim = Sim().start_goal(t=0)
+    sim.use_tool()
+    sim.call("run")
+    if meanwhile == "a tool":
+        sim.use_tool("other")
+    sim.tree = "edited" if meanwhile == "an edit" else sim.tree
+    sim.reply()
+    assert (sim.status, started(sim).count("t")) == ("passed", runs)
+
+
 def test_a_cached_pass_holds_while_its_inputs_do_and_never_makes_a_pass():
     sim = seeded(Check("types", "0", inputs=("*.ts",)), Check("tests", "1"), stuck_after=0)
     sim.reply()

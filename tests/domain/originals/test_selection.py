@@ -1,0 +1,79 @@
+import pytest
+
+from pi_dogged.domain.files.versions import Version
+from pi_dogged.domain.originals.selection import Selection, new_and_changed, with_originals
+from pi_dogged.domain.test_results.results import Case, Results
+
+A, B, C = "tests/test_a.py", "tests/test_b.py", "tests/test_c.py"
+OLD = """\
+import m
+
+LIMIT = 3
+
+
+def test_one():
+    assert m.f(1)
+
+
+@pytest.mark.parametrize(
+    "n",
+    [1, 2],
+)
+def test_many(n):
+    assert m.f(n)
+"""
+ADDED = OLD + "\n\ndef test_new():\n    assert m.g()\n"
+NAMES = [f"{A}::test_one", f"{A}::test_many[1]", f"{B}::test_b", f"{C}::test_c"]
+
+
+def results(*more, failed=()):
+    return Results([Case("failed" if n in failed else "passed", n.partition("::")[0], n) for n in (*NAMES, *more)])
+
+
+def versions(edits):
+    old = {A: OLD, B: "", C: "", "tests/helpers.py": ""}
+    return [Version(files, lambda path, files=files: files.get(path, "")) for files in (old, old | edits)]
+
+
+def test_the_originals_run_in_the_edited_files_and_in_those_that_failed_at_the_start():
+    before = results(failed=[f"{C}::test_c"])
+    assert with_originals([A], before, results(), *versions({A: ADDED})) == Selection((A, C), (B,))
+
+
+@pytest.mark.parametrize("select", [with_originals, new_and_changed])
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"tests/helpers.py": "x = 1\n"},
+        {"tests/conftest.py": "x = 1\n"},
+        {"tests/data/sum.txt": "5"},
+        {"pytest.ini": "[pytest]\n"},
+        {A: ADDED + "m.f = lambda n: True\n"},
+        {A: ADDED + "    m.f = lambda n: True\n"},
+        {B: "from tests.test_a import LIMIT\n"},
+    ],
+)
+def test_an_edit_that_other_tests_may_notice_gets_the_whole_suite(select, edits):
+    edits = {A: ADDED} | edits
+    assert select(edits, results(), results(), *versions(edits)) is None
+
+
+def test_a_runner_that_gives_only_totals_gets_the_whole_suite():
+    totals = Results(unnamed={"passed": 4})
+    assert with_originals([A], totals, totals, *versions({A: ADDED})) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "new", "spared"),
+    [
+        (ADDED, "test_new", ("test_many", "test_one")),
+        ("import os\n" + ADDED, "test_new", ("test_many", "test_one")),
+        (ADDED.replace("m.f(1)", "m.f(5)"), "test_new", ("test_many",)),
+        (ADDED.replace("[1, 2]", "[1, 3]"), "test_new", ("test_one",)),
+        (ADDED.replace("LIMIT = 3", "LIMIT = 4"), "test_new", ()),
+        (ADDED.replace("test_new", "test_one_more"), "test_one_more", ("test_many",)),
+    ],
+)
+def test_only_new_and_changed_tests_run_on_the_old_source(text, new, spared):
+    chosen = new_and_changed([A], results(), results(f"{A}::{new}"), *versions({A: text}))
+    assert (chosen.files, chosen.spared_files, chosen.spared_titles) == ((A,), (B, C), spared)

@@ -1,0 +1,32 @@
+"""How often the user's tests are executed. `scripts/bench suite-runs` counts the same for jest, vitest and mocha."""
+
+import pytest
+
+from pi_dogged.demo.model import call, say
+from rig.batches import last_json, obedient
+from rig.suites import SIZE, TESTS, Suite
+from rig.world import World
+
+
+@pytest.mark.parametrize(
+    ("runner", "check"), [("pytest", "python -m pytest -q -n 1 tests"), ("node:test", "node --test")]
+)
+def test_a_goal_runs_the_suite_twice_though_its_model_asks_for_the_checks(tmp_path, runner, check):
+    with World(tmp_path, []) as world:
+        suite = Suite(world, runner, check=check)
+        world.model.script[:] = [call("bash", command=suite.feature(0)), call("gauntlet", action="run"), say()]
+        outcome = last_json(world.dogged("run", "Add a feature", "--json", timeout=180))
+        evidence = outcome["evidence"]
+        assert (outcome["status"], evidence["tests"]["need_change"], evidence["doubts"]) == ("passed", 1, [])
+        assert suite.executed() == SIZE + (SIZE + 1) + TESTS + 1
+
+
+def test_goals_share_a_baseline_and_one_that_comes_after_takes_the_pass_for_its_own(tmp_path):
+    with World(tmp_path, [obedient]) as world:
+        suite = Suite(world, "pytest")
+        goals = "".join(f"## F{n}\ndo: {suite.feature(n)}\n" for n in range(3)) + "after: F0\n"
+        done = world.dogged("batch", world.write("../goals.md", goals), "--jobs", "2", timeout=240)
+        assert done.returncode == 0, done.stdout + done.stderr
+        baselines = [event.result.tests.passed for event in world.events("baseline.check_finished")]
+        assert sorted(baselines) == [SIZE, SIZE, SIZE + 1]
+        assert suite.executed() == SIZE + (3 * SIZE + 4) + 3 * (TESTS + 1)
