@@ -11,8 +11,8 @@ from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals import roles
 from pi_dogged.domain.test_results.results import Case, Results
 
-_NOTHING = Version({}, lambda _: "")
 _TEST = re.compile(r"""\s*(?:(?:async )?def (?P<name>test\w*)\(|(?:it|test)\(\s*(['"`])(?P<title>.+?)\2\s*,)""")
+_HELPER = re.compile(r"(?m)^(?:async )?(?:def|function) .*\n(?:(?:[ \t)}].*)?\n)*")
 _CLOSES = re.compile(r"\s*[)\]}]")
 _ONLY_GROUPS = re.compile(
     r"\s*($|[)\]}]|#|//|import |from \S+ import |class Test|describe\(|(const|let) .*= require\()"
@@ -66,7 +66,7 @@ def _stand_alone(paths: Collection[str], before: Results, now: Results, old: Ver
     places = _places(before, now)
     if before.unnamed or now.unnamed or before.cut_short or not all(path in places for path in paths):
         return False
-    if not all(roles.has_test_name(path) and not _reaches_others(path, new) for path in paths):
+    if not all(roles.has_test_name(path) and not _reaches_others(path, old, new) for path in paths):
         return False
     stems = "|".join(re.escape(roles.name_of(path).rpartition(".")[0]) for path in paths)
     imports = re.compile(rf"(?:import|from|require|plugins)\b.*?(?<![\w-])(?:{stems})(?![\w-])")
@@ -74,9 +74,15 @@ def _stand_alone(paths: Collection[str], before: Results, now: Results, old: Ver
     return not any(imports.search(new.text(path)) for path in code)
 
 
-def _reaches_others(path: str, new: Version) -> bool:
-    ecosystem = ecosystem_of(path)
-    return not ecosystem or ecosystem.patches(path, _NOTHING, new)
+def _reaches_others(path: str, old: Version, new: Version) -> bool:
+    """What an unchanged test or helper does to others, it did at the start too."""
+    same, ecosystem = {block for block in _blocks(old.text(path)) if block[0]}, ecosystem_of(path)
+    rest = "\n".join(
+        " " * _depth(text) + "pass" if (title, text) in same else text for title, text in _blocks(new.text(path))
+    )
+    rest = _HELPER.sub(lambda found: "def _(): pass\n" if found[0].rstrip() in old.text(path) else found[0], rest)
+    edited = Version(new.paths, lambda each: rest if each == path else new.text(each))
+    return not ecosystem or ecosystem.patches(path, Version([*filter(path.__ne__, old.paths)], old.text), edited)
 
 
 def _places(*runs: Results) -> set[str]:

@@ -12,6 +12,7 @@ LIMIT = 3
 
 
 def test_one():
+    m.seen = True
     assert m.f(1)
 
 
@@ -68,7 +69,7 @@ def test_a_runner_that_gives_only_totals_gets_the_whole_suite():
     [
         (ADDED, "test_new", ("test_many", "test_one")),
         ("import os\n" + ADDED, "test_new", ("test_many", "test_one")),
-        (ADDED.replace("m.f(1)", "m.f(5)"), "test_new", ("test_many",)),
+        (ADDED.replace("m.seen = True", "pass"), "test_new", ("test_many",)),
         (ADDED.replace("[1, 2]", "[1, 3]"), "test_new", ("test_one",)),
         (ADDED.replace("LIMIT = 3", "LIMIT = 4"), "test_new", ()),
         (ADDED.replace("test_new", "test_one_more"), "test_one_more", ("test_many",)),
