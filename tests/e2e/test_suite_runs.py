@@ -18,7 +18,7 @@ def test_a_goal_runs_the_suite_twice_though_its_model_asks_for_the_checks(tmp_pa
         outcome = last_json(world.dogged("run", "Add a feature", "--json", timeout=180))
         evidence = outcome["evidence"]
         assert (outcome["status"], evidence["tests"]["need_change"], evidence["doubts"]) == ("passed", 1, [])
-        assert suite.executed() == SIZE + (SIZE + 1) + TESTS + 1
+        assert suite.executed() == SIZE + (SIZE + 1) + TESTS + 2
 
 
 def test_goals_share_a_baseline_and_one_that_comes_after_takes_the_pass_for_its_own(tmp_path):
@@ -29,4 +29,13 @@ def test_goals_share_a_baseline_and_one_that_comes_after_takes_the_pass_for_its_
         assert done.returncode == 0, done.stdout + done.stderr
         baselines = [event.result.tests.passed for event in world.events("baseline.check_finished")]
         assert sorted(baselines) == [SIZE, SIZE, SIZE + 1]
-        assert suite.executed() == SIZE + (3 * SIZE + 4) + 3 * (TESTS + 1)
+        assert suite.executed() == SIZE + (3 * SIZE + 4) + 3 * (TESTS + 2)
+
+
+def test_a_new_test_that_only_leans_on_an_old_one_is_not_taken_to_need_the_change(tmp_path):
+    old = "seen = []\n\n\ndef test_first():\n    seen.append(1)\n"
+    work = "echo 'x = 1' > m.py; printf 'def test_second():\\n    assert seen\\n' >> test_a.py"
+    with World(tmp_path, [call("bash", command=work), say()]) as world:
+        world.write("test_a.py", old)
+        outcome = last_json(world.dogged("run", "Add x", "--check", "t=python -m pytest -q", "--json", timeout=180))
+        assert (outcome["status"], outcome["evidence"]["tests"]["need_change"]) == ("passed", 0)

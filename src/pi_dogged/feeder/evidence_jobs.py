@@ -146,7 +146,8 @@ def run_new_tests(
                 aside = partial(check_aside, copy, changes=changes, witnesses=witnesses, run=run, is_proven=is_proven)
                 before, now = _both_runs(state, store, check)
                 chosen = before and now and selection.new_and_changed(edited, before, now, *originals.versions)
-                results.append((chosen and _selected(aside, check, chosen)) or aside(check))
+                few = chosen and _selected(aside, check, chosen, is_proven=lambda r: is_proven(r) and _is_sure(r))
+                results.append(few or aside(check))
                 if before and now and (old := results[-1].tests) and old.stored:
                     found.append(compare.need_change(before, now, stored.load(store, old.stored), test_files))
         return f.NewTestsRunFinished(tuple(results), new_tests.total(state, found))
@@ -167,6 +168,11 @@ def _selected(aside: Callable[..., Result], check: RunCheck, chosen: Selection, 
     with suppress(NotCheckedError):
         return aside(replace(check, tests=replace(check.tests, selection=chosen)), **options)
     return None
+
+
+def _is_sure(result: Result) -> bool:
+    """A test may fail only for want of those that were left out, and must not then seem to need the change."""
+    return result.passed or not (result.tests and result.tests.missing)
 
 
 def _gathered(state: State) -> Gathering:
