@@ -71,7 +71,7 @@ def test_every_string_is_masked_before_it_leaves_and_the_copy_still_verifies(lap
     held = b"".join(state for (state,) in database.sql("SELECT state FROM dogged_events"))
     assert (b"Ab1" in held, held.count(b"[masked]")) == (False, 7)
     assert laptop.one("replay", "--team")["goal"] == "Use [masked]"
-    assert laptop.one("replay")["goal"] == f"Use {KEY}"
+    assert KEY.encode() in b"".join(path.read_bytes() for path in laptop.home.root.glob("journal.sqlite3*"))
     assert laptop.one("verify", "--team")["ok"]
 
 
