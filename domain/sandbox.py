@@ -11,6 +11,16 @@ REFUSAL = "The sandbox refused"
 REFUSED_LINE = rb"(?i)permission denied|operation not permitted|EACCES|EPERM|AccessDenied"
 OFF_SWITCH = "To run without a sandbox, give --no-sandbox, or set sandbox to false."
 
+TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/private/var/folders")
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "fuse", "kvm", "dri", "dxg")
+DEVICES = tuple(f"/dev/{name}" for name in _DEVICES)
+
+# The library's names for stores of credentials.
+SECRET_GROUPS = {
+    "linux": ("deny_keychains_linux", "deny_browser_data_linux"),
+    "darwin": ("deny_keychains_macos", "deny_browser_data_macos", "deny_macos_private"),
+    "any": ("deny_credentials", "deny_shell_history"),
+}
 # Beside the stores of credentials that the sandbox's library knows.
 MORE_SECRETS = (
     *("~/.config/gh", "~/.config/hub", "~/.config/glab-cli", "~/.config/tea", "~/.config/git/credentials"),
@@ -19,6 +29,14 @@ MORE_SECRETS = (
 )
 PI_SECRETS = ("auth.json", "models.json", "mcp.json", "mcp-auth.json", "oauth.json")
 NO_SECRETS = ("~/.npmrc",)  # A registry's login, which installs need.
+
+HARMLESS_GIT_KEYS = ("branch.", "lfs.", "user.name", "user.email", "remote.origin.fetch")  # Everyday work sets these.
+# Through these, the git commands that dogged itself runs would start a program.
+GIT_PROGRAM_KEYS = (
+    r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|core\.(pager|sshcommand|askpass|gitproxy"
+    r"|alternaterefscommand)|pager\.diff|credential\..*helper|remote\..*\.(uploadpack|receivepack|vcs)"
+    r"|lfs\.(customtransfer|extension)\..*|gpg\..*(program|command)|submodule\..*\.update)$"
+)
 
 _WITHHELD = re.compile(
     r"(ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE(_CLOUD|_GENERATIVE_AI)?|AI_GATEWAY|ANT_LING|BASETEN|CEREBRAS|CLAUDE"

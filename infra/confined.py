@@ -15,7 +15,7 @@ from typing import IO, Protocol
 
 import msgspec
 
-from pi_dogged.domain.sandbox import Policy
+from pi_dogged.domain.sandbox import InForce, Policy
 
 VARIABLE = "DOGGED_SANDBOX"
 FRAME = struct.Struct("!cI")
@@ -44,6 +44,7 @@ class Address(msgspec.Struct):
     token: str = ""
     withheld: tuple[str, ...] = ()
     problem: str = ""
+    described: InForce | None = None
 
 
 class Request(msgspec.Struct):
@@ -95,6 +96,16 @@ def output_of(command: Sequence[str], cwd: Path, timeout_s: float = 60) -> bytes
     if code:
         raise OSError(f"{command[0]} exited with code {code}")
     return said
+
+
+def leads_to_hidden(path: Path) -> bool:
+    """Through a link, to a file that the sandbox keeps from the model. We must not fetch it on the model's behalf."""
+    if in_force() and path.is_file() and path.resolve() != path.absolute():
+        try:
+            output_of(["head", "-c", "1", str(path.absolute())], Path("/"))
+        except OSError:
+            return True
+    return False
 
 
 def refusal_of(process: Process) -> str:

@@ -67,6 +67,7 @@ def _goal_outcome(batch: Batch, goal: BatchGoal) -> dict[str, object]:
     blank = outcome(replace(State(), session=goal.session)) | {
         "session": goal.session or None,
         "goal": goal.planned.text,
+        "sandbox": None,
     }
     usage = goal.usage.values()
     return (goal.last_run.outcome if goal.last_run and goal.last_run.outcome else blank) | {

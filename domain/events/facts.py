@@ -18,6 +18,7 @@ from pi_dogged.domain.events.branch import (
 )
 from pi_dogged.domain.events.evidence import Edits, Inherited, Names, NeedChange
 from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.sandbox import InForce
 
 # The session
 
@@ -35,6 +36,7 @@ class SessionOpened(Fact, frozen=True, tag="session.opened"):
     dogged_version: str = ""
     project: str = ""  # The user's folder, if `cwd` is a worktree of ours.
     batch: str = ""
+    sandbox: InForce | None = None  # The runner's.
 
 
 class SessionClosed(Fact, frozen=True, tag="session.closed"):

@@ -162,6 +162,8 @@ class Copy:
             prefix, folder = Path(python.prefix), None
             if python.is_venv and prefix.is_relative_to(top):
                 folder = self.top / prefix.relative_to(top)
+                if link := disk.obstacle(self.top, str(prefix.relative_to(top) / "bin")):
+                    link.unlink()
             elif python is default and pythons.needs_own_venv(python, self.cwd):
                 folder = self._folder / "python"
             hidden = [Path(path).name for path in wanted if (top / path).is_relative_to(prefix)]

@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from pi_dogged.infra.confined import output_of
+from pi_dogged.infra.files import disk
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _KEEPERS = {"poetry.lock": ("poetry", "env", "info", "--executable"), "Pipfile": ("pipenv", "--py")}
@@ -105,8 +106,11 @@ def make_venv(python: Python, folder: Path, without: Collection[str] = ()) -> bo
     False if that Python cannot make one.
     """
     done, made_from = folder / "complete", ascii((python.executable, python.changed, sorted(without)))
-    if done.exists() and done.read_text() == made_from:
+    if disk.text_or_nothing(done) == made_from:
         return True
+    for pattern in ("bin", "lib", "lib/*", "lib/*/site-packages"):  # We write there from outside the sandbox.
+        for link in filter(Path.is_symlink, list(folder.glob(pattern))):
+            link.unlink()
     try:
         output_of([python.executable, "-I", "-m", "venv", "--without-pip", str(folder)], Path("/"))
     except OSError:
@@ -116,11 +120,10 @@ def make_venv(python: Python, folder: Path, without: Collection[str] = ()) -> bo
         for file in (file for each in python.sites for file in sorted(Path(each).glob("*.pth"))):
             if file.name not in without:
                 lines.append(f"import site; site.addpackage({str(file.parent)!a}, {file.name!a}, None)\n")
-        (site / "zz_dogged.pth").write_text(
-            "".join(lines)
-        )  # Its name sorts last, so what is installed here comes first.
+        # Its name sorts last, so what is installed here comes first.
+        disk.write(site / "zz_dogged.pth", "644", os.fsencode("".join(lines)))
         for name in (name for name in without if name.endswith(".py")):
-            (site / name).write_text("")
+            disk.write(site / name, "644", b"")
     for script in Path(python.scripts).glob("*"):
         if os.path.lexists(own := folder / "bin" / script.name):
             continue
@@ -129,7 +132,7 @@ def make_venv(python: Python, folder: Path, without: Collection[str] = ()) -> bo
             own.chmod(0o755)
         elif python.is_venv:
             own.symlink_to(script)
-    done.write_text(made_from)
+    disk.write(done, "644", made_from.encode())
     return True
 
 

@@ -52,7 +52,9 @@ def source_of(home: Home, cwd: Path) -> Source:
 def uncommitted(source: Source) -> list[str]:
     """But for the seed, which is read from the checkout."""
     seed = f":(exclude,literal){Path(source.folder, '.pi/gauntlet.json')}"
-    records = git_in(Path(source.checkout)).records("status", "--porcelain", "--no-renames", "--", ".", seed)
+    records = git_in(Path(source.checkout)).records(
+        "status", "--porcelain", "--no-renames", "--ignore-submodules=dirty", "--", ".", seed
+    )
     return list(dict.fromkeys(record[3:] for record in records))
 
 
@@ -73,6 +75,14 @@ def with_trust(pi_arguments: Sequence[str], trusted: bool | None) -> tuple[str, 
     """Pi knows nothing of the worktree's path."""
     is_said = trusted is None or any(each in _TRUST_FLAGS for each in pi_arguments)
     return tuple(pi_arguments) if is_said else (*pi_arguments, "--approve" if trusted else "--no-approve")
+
+
+def without_trust(pi_arguments: Sequence[str]) -> tuple[str, ...]:
+    return with_trust([each for each in pi_arguments if each not in _TRUST_FLAGS], trusted=False)
+
+
+def is_loaded_by_pi(path: str) -> bool:
+    return any(f"/.pi/{name}/" in f"/{path}/" for name in PI_RESOURCES)
 
 
 def _pi_file(home: Home, name: str) -> dict[str, object]:

@@ -50,8 +50,12 @@ def create(theirs: Git, folder: Path, head: str, index: Path) -> None:
     ).splitlines()
     git_dir = _borrowing(folder, object_format, Path(places[0]))
     for name, place in zip(_CARRIED_FILES, map(Path, places[1:]), strict=True):
-        if place.exists():
-            (shutil.copytree if place.is_dir() else shutil.copy)(place, git_dir / name)
+        if not place.match(name):  # A link, which a goal in their checkout may have aimed at a hidden file.
+            continue
+        if place.is_dir():
+            shutil.copytree(place, git_dir / name, symlinks=True)
+        elif place.exists():
+            shutil.copy(place, git_dir / name)
     (git_dir / "HEAD").write_text(f"{head}\n")
     shutil.copy2(index, git_dir / "index")
     tags = theirs.run("for-each-ref", "--merged", head, "--format=%(objectname) %(refname)", "refs/tags")
@@ -74,8 +78,9 @@ def mirror(theirs: Repository, folder: Path) -> None:
     places = [theirs.git_dir / "HEAD", theirs.git_dir / "index", *theirs.git_dir.glob("sharedindex.*")]
     for file in (*places, theirs.objects.with_name("shallow")):
         with suppress(FileNotFoundError):
-            shutil.copy2(file, git_dir / file.name)
-    with suppress(FileNotFoundError):
+            if not file.is_symlink():  # The model may have aimed it at a hidden file.
+                shutil.copy2(file, git_dir / file.name)
+    if theirs.exclude_file.match("info/exclude") and theirs.exclude_file.is_file():
         shutil.copy2(theirs.exclude_file, git_dir / "info/exclude")
 
 

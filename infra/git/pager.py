@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.git import distrust
 from pi_dogged.infra.git.command import Git
 
 _PAGER_DEFAULTS = {"LESS": "FRX", "LV": "-c"}  # As git sets them.
@@ -20,7 +22,10 @@ def colour_settings(folder: Path) -> list[str]:
 
 
 def page(folder: Path, text: str) -> None:
-    git = Git(folder)
+    """The folder's own pager is passed over if a model may have set it."""
+    home = Home.find()
+    is_models = folder.resolve().is_relative_to(home.worktrees.resolve()) or distrust.objection(home, folder)
+    git = Git(Path("/") if is_models else folder)
     own = git.run("config", "--type=bool-or-str", "pager.diff", may_find_nothing=True).strip()
     pager = os.environ.get("GIT_PAGER", git.run("var", "GIT_PAGER").strip() if own in ("", "true") else own)
     if own == "false" or pager in ("", "cat"):

@@ -11,6 +11,7 @@ from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.text.git_words import PREFIX, remote_key, repository_name, without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError, FilesError
+from pi_dogged.infra.git import distrust
 from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.locks import locked
 
@@ -37,6 +38,8 @@ class CheckedOutError(DoggedError):
 
 def git_in(folder: Path, **variables: str) -> Git:
     """With the user's ways of reaching a remote, and with time for a large checkout. It never asks for a password."""
+    if objection := distrust.objection(Home.find(), folder):
+        raise FilesError(objection)
     passed_on = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
     is_bare = (folder / "objects").is_dir() and (folder / "HEAD").is_file() and not (folder / ".git").exists()
     named = {"GIT_DIR": str(folder)} if is_bare else {}  # As safe.bareRepository may demand.

@@ -7,8 +7,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -27,12 +27,11 @@ from pi_dogged.infra.ecosystems.on_disk import own_files
 from pi_dogged.infra.errors import FilesError, RefusedError
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.project import covers
+from pi_dogged.infra.git import distrust
 from pi_dogged.infra.git.command import Repository, find_repository
 from pi_dogged.infra.process.reaper import python_module, unmarked
 from pi_dogged.infra.worktrees.worktrees import Worktree
 
-_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", *(["/private/var/folders"] if sys.platform == "darwin" else []))
-_DEVICES = [f"/dev/{name}" for name in listed("null, zero, full, random, urandom, tty, ptmx, pts, fuse, kvm, dri, dxg")]
 _MOST_SEARCHED, _LARGEST_SEARCHED = 5_000, 200_000
 
 
@@ -44,10 +43,10 @@ class NoSandboxError(RefusedError):
 class Sandbox:
     address: str  # For `VARIABLE`.
     in_force: InForce
-    _helper: subprocess.Popen[bytes]
+    _end: Callable[[], None]
 
     def close(self) -> None:
-        self._helper.communicate()
+        self._end()
 
 
 def start(
@@ -80,9 +79,13 @@ def start(
         said = helper.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
         raise NoSandboxError(f"This system has no sandbox: {(started.problem or said).rstrip('.')}. {rules.OFF_SWITCH}")
     gaps = (*started.gaps, *rules.gaps(policy, guarded, _resolved(settings.writable)))
-    address = msgspec.json.encode(Address(started.port, token, withheld)).decode()
-    writable = tuple(path for path in policy.writable if path not in _DEVICES and Path(path).exists())
-    return Sandbox(address, InForce(started.engine, gaps, writable, withheld), helper)
+    writable = tuple(path for path in policy.writable if path not in rules.DEVICES and Path(path).exists())
+    described, ending = InForce(started.engine, gaps, writable, withheld), ExitStack()
+    if cwd and not worktree:
+        ending.enter_context(distrust.watching(home, cwd.resolve()))
+    ending.callback(helper.communicate)
+    address = msgspec.json.encode(Address(started.port, token, withheld, described=described)).decode()
+    return Sandbox(address, described, ending.close)
 
 
 def try_out(home: Home, settings: Settings) -> InForce | None:
@@ -117,13 +120,13 @@ def _policy(
     for path in map(Path, _resolved(settings.writable)):
         if not path.exists():
             path.mkdir(parents=True)
-    writable: list[str | Path] = [*own, *_TEMPORARY, tempfile.gettempdir(), *_caches(cwd), *settings.writable]
+    writable: list[str | Path] = [*own, *rules.TEMPORARY, tempfile.gettempdir(), *_caches(cwd), *settings.writable]
     hidden: list[str | Path] = [home.root, *(home.agent / name for name in rules.PI_SECRETS), *rules.MORE_SECRETS]
     guarded = {home.user: "your home folder", home.agent: "Pi's folder", home.root: "dogged's folder"}
     guarded |= {Path(worktree.checkout): "your checkout"} if worktree and worktree.checkout else {}
     ours = [path for path in _resolved([*opened, sys.prefix]) if Path(path).is_relative_to(home.root.resolve())]
     readable = [*ours, *_resolved(settings.readable)]
-    policy = Policy((*_resolved(writable), *_DEVICES), tuple(_resolved(hidden)), tuple(readable))
+    policy = Policy((*_resolved(writable), *rules.DEVICES), tuple(_resolved(hidden)), tuple(readable))
     return policy, {os.path.realpath(path): words for path, words in guarded.items()}
 
 

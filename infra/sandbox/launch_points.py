@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from pi_dogged.domain.ecosystems import DEPENDENCY_FOLDERS
+from pi_dogged.domain.sandbox import HARMLESS_GIT_KEYS
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import FilesError
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.git.command import Git, find_repository
 
-_HARMLESS = ("branch.", "lfs.", "user.name", "user.email", "remote.origin.fetch")  # Everyday work sets these.
 _MOST_FILES = 2_000
 
 
@@ -31,12 +31,14 @@ def record(cwd: Path, home: Home, store: Path, when: Literal["start", "left", "r
         disk.write(_file(store, "left" if when == "left" else "start"), "644", json.dumps(now).encode())
 
 
-def changed(cwd: Path, home: Home, store: Path) -> list[str]:
+def changed(cwd: Path, home: Home, store: Path, *, until_left: bool = False) -> list[str]:
     """Nothing for a goal that an earlier release began. A repository that the model made is its own."""
     if (start := _load(store, "start")) is None:
         return []
     had_git = any(name.startswith("git ") for name in start)
-    return sorted(name for name in _differing(start, _now(cwd, home)) if had_git or not name.startswith("git "))
+    left = _load(store, "left") if until_left else None
+    end = _now(cwd, home) if left is None else left
+    return sorted(name for name in _differing(start, end) if had_git or not name.startswith("git "))
 
 
 def _differing(one: dict[str, str], other: dict[str, str]) -> set[str]:
@@ -51,7 +53,7 @@ def _now(cwd: Path, home: Home) -> dict[str, str]:
             tops.setdefault(repository.root, os.path.relpath(repository.root, cwd) + "/")
         if not repository.root.is_relative_to(home.worktrees.resolve()):  # That one is thrown away.
             for key, _, value in (line.partition("\n") for line in Git(cwd).records("config", "--local", "--list")):
-                if not key.startswith(_HARMLESS):
+                if not key.startswith(HARMLESS_GIT_KEYS):
                     found[f"git config {key}"] = _digest(f"{found.get(f'git config {key}')} {value}".encode())
             found |= _files(repository.objects.with_name("hooks"), "git hook ", home)
             found |= _files(repository.git_dir / "config.worktree", "git config.worktree", home)

@@ -28,12 +28,8 @@ import nono_py as nono
 from pi_dogged.domain import sandbox as rules
 from pi_dogged.domain.sandbox import Policy
 from pi_dogged.infra.confined import EXIT, FRAME, NOTE, OUTPUT, PID, Request, Start, Started
+from pi_dogged.infra.sandbox import landlock
 
-_SECRET_GROUPS = ("deny_credentials", "deny_shell_history")
-_BY_PLATFORM = {
-    "linux": ("deny_keychains_linux", "deny_browser_data_linux"),
-    "darwin": ("deny_keychains_macos", "deny_browser_data_macos", "deny_macos_private"),
-}
 _LONGEST_REQUEST, _CHUNK, _MOST_REFUSED_LINES = 2**28, 2**16, 20
 _CANNOT_RUN, _LONGEST_LINE = 126, 1000
 _groups: set[int] = set()  # Of the commands that may have left something running.
@@ -43,7 +39,8 @@ def main() -> None:
     start = msgspec.json.decode(sys.stdin.buffer.readline(), type=Start)
     if not nono.is_supported():
         return _answer(Started(problem=nono.support_info().details))
-    known = nono.load_embedded_policy().resolve_deny_paths([*_SECRET_GROUPS, *_BY_PLATFORM.get(sys.platform, ())])
+    groups = [*rules.SECRET_GROUPS["any"], *rules.SECRET_GROUPS.get(sys.platform, ())]
+    known = nono.load_embedded_policy().resolve_deny_paths(groups)
     secrets = {os.path.realpath(each) for each in known} - {*start.no_secrets}
     policy = Policy(start.policy.writable, (*start.policy.hidden, *sorted(secrets)), start.policy.opened)
     listener = socket.create_server(("127.0.0.1", 0), backlog=128)
@@ -92,11 +89,14 @@ def _confine_and_serve(
     try:
         allowed = nono.CapabilitySet()
         readable = (*_readable(Path("/"), policy), *policy.opened)
-        for paths, mode in ((readable, nono.AccessMode.READ), (policy.writable, nono.AccessMode.READ_WRITE)):
+        listable = ("/",) if sys.platform == "linux" else readable
+        for paths, mode in ((listable, nono.AccessMode.READ), (policy.writable, nono.AccessMode.READ_WRITE)):
             for path in paths:
                 with suppress(OSError, ValueError, RuntimeError):  # It is gone, or it is not ours to open.
                     (allowed.allow_path if Path(path).is_dir() else allowed.allow_file)(path, mode)
         nono.apply(allowed)
+        if sys.platform == "linux":
+            landlock.read_only_in((*readable, *policy.writable), has_refer=nono.detect_abi().has_refer)
         parent.send(b"\n")
         while parent not in select.select([listener, parent], [], [])[0]:
             threading.Thread(target=_serve, args=(listener.accept()[0], policy, token), daemon=True).start()

@@ -90,9 +90,9 @@ class Work:
             for name, file in self.changed.items():
                 if (content := self.project.content(name, file)) is not None:
                     disk.write(files / name, mode(file), content)
-                elif filters.get(name) == "lfs":
+                elif filters.get(name) == "lfs" and not disk.obstacle(self.project.top, name):
                     (files / name).parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy(self.project.top / name, files / name)
+                    shutil.copy(self.project.top / name, files / name, follow_symlinks=False)
                 else:
                     continue
                 written.append(name)

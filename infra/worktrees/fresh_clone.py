@@ -15,6 +15,7 @@ from pi_dogged.domain.text.git_words import failure
 from pi_dogged.domain.text.units import listing
 from pi_dogged.infra.aside.checking import Run
 from pi_dogged.infra.aside.copies import Changes, Content, Copy, copy_of
+from pi_dogged.infra.confined import leads_to_hidden
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.contents import key, mode
@@ -111,7 +112,7 @@ def _absent_from_clone(work: Work, tree: str, *, has_setup: bool) -> dict[str, C
         if path in work.paths or path in folders or f"{path}/".startswith(work.submodules):
             continue
         if leftovers.is_copied(worktree, path):
-            if entry.kind == "file" and theirs.is_file() and not entry.made_as:
+            if entry.kind == "file" and theirs.is_file() and not entry.made_as and not leads_to_hidden(theirs):
                 found[path] = disk.mode_of(theirs.stat()), theirs.read_bytes()
         elif entry.kind != "folder":
             found[(entry.made_as and leftovers.dependency_folder(path)) or path] = None

@@ -4,9 +4,11 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from pi_dogged.domain.text.units import listing, paragraphs
+from pi_dogged.infra.confined import leads_to_hidden
 from pi_dogged.infra.ecosystems import python_environment as pythons
 from pi_dogged.infra.ecosystems.python_environment import Python
 from pi_dogged.infra.ecosystems.redirecting import redirected
@@ -20,6 +22,7 @@ from pi_dogged.infra.worktrees.worktrees import Worktree, fill_folder
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")  # Pi reads the first.
 _RESOURCES = (".agents/skills", *(f".pi/{name}" for name in PI_RESOURCES))
+_MOST_TRIED = 200
 _isolated: dict[str, tuple[str | None, str | None]] = {}  # Each variable that was changed: from what, and to what.
 
 
@@ -82,10 +85,21 @@ def is_instruction(path: str) -> bool:
     return Path(path).name in _INSTRUCTIONS or any(f"/{name}/" in f"/{path}/" for name in _RESOURCES)
 
 
+def instruction_files(cwd: Path) -> list[Path]:
+    """Those that Pi may put in its prompt."""
+    names = (*_INSTRUCTIONS, ".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md")
+    return [folder / name for folder in (cwd.resolve(), *cwd.resolve().parents) for name in names]
+
+
 def _copy(source: Path, target: Path, *, follow: bool) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     disk.delete(target)
-    if source.is_dir() and (follow or not source.is_symlink()):
+    is_folder = source.is_dir() and (follow or not source.is_symlink())
+    inside = islice(source.rglob("*"), _MOST_TRIED) if is_folder and source.resolve() != source else ()
+    is_read = follow or not source.is_symlink()
+    if is_read and (hidden := next(filter(leads_to_hidden, (source, *inside)), None)):
+        raise DoggedError(f"{hidden} leads to a file that the sandbox hides. Remove the link, or give --readable.")
+    if is_folder:
         shutil.copytree(source, target, symlinks=True)
     else:
         shutil.copy2(source, target, follow_symlinks=follow and source.exists())

@@ -1,24 +1,39 @@
 """The sandbox, with dummy files in a scratch home. That lies outside the temporary folder, which is writable."""
 
 import json
+import os
+import pwd
 import shutil
+import sys
+import sysconfig
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from pi_dogged.demo.model import call, refuse, say
-from rig.world import World
+from pi_dogged.demo.model import approve, call, refuse, say
+from pi_dogged.domain.sandbox import TEMPORARY, is_within
+from rig.world import DOGGED, World
 
+CHECKOUT = Path(__file__).parents[2]
 SECRET = "dummy-secret-text"
 DONE = call("bash", command="touch done")
 
 
+def outside_temporary_folders():
+    temporary = [os.path.realpath(each) for each in (*TEMPORARY, tempfile.gettempdir())]
+    home = Path(pwd.getpwuid(os.getuid()).pw_dir)
+    for folder in (CHECKOUT / ".venv", Path("/var/cache"), Path("/opt"), home / ".cache", home):
+        if not is_within(os.path.realpath(folder), temporary):
+            with suppress(OSError):
+                return Path(tempfile.mkdtemp(prefix="dogged-test-", dir=folder)).resolve()
+    pytest.fail("These tests need a folder to write to that lies outside every temporary folder.")
+
+
 @pytest.fixture
 def make_world():
-    scratch = Path(__file__).parents[2] / ".venv" / "scratch"
-    scratch.mkdir(parents=True, exist_ok=True)
-    root, worlds = Path(tempfile.mkdtemp(dir=scratch)), []
+    root, worlds = outside_temporary_folders(), []
 
     def make_world(*steps, **options):
         world = World(root / str(len(worlds)), steps, **options)
@@ -117,3 +132,157 @@ def test_a_command_that_kills_the_helper_ends_no_confinement(make_world):
     world = make_world(call("bash", command="kill -9 $PPID"), call("bash", command="cat ~/.ssh/key"), DONE, say())
     assert outcome_of(world, "--check", "t=test -f done")[0]["status"] == "passed"
     assert "The sandbox refused" in results_of(world)[1]
+
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="It is about Landlock.")
+
+
+@linux_only
+def test_folders_can_be_listed_and_files_moved_but_nothing_hidden_can_be_fetched(make_world):
+    ordinary = 'ls / ~ && mkdir -p a b && touch a/x && ln a/x b/y && python -c \'import os; os.rename("a", "b/a")\''
+    fetches = "! cat ~/.ssh/key && ! ln ~/.ssh/key here && ! mv ~/.ssh/key here"
+    outcome, said = outcome_of(make_world(say()), "--check", f"t=rm -rf a b; {ordinary} && {fetches} && rm -r b")
+    assert (outcome["status"], outcome["sandbox"]["gaps"]) == ("passed", []), said
+
+
+def test_a_found_check_is_tried_inside(make_world):
+    world = make_world(say())
+    lint = f"echo x > {world.root}/other/file"
+    world.write("package.json", {"scripts": {"test": "true", "lint": lint}})
+    said = outcome_of(world)[1]
+    assert ("Left out" in said, (world.root / "other/file").read_text()) == (True, "theirs"), said
+
+
+def test_each_goal_of_a_batch_and_a_reply_name_their_sandbox(make_world):
+    world = make_world(DONE, say(), call("bash", command="touch more"), say())
+    world.commit_all()
+    (goal,) = world.dogged_json("batch", world.write("../plan.md", "## Do\ncheck: t=test -f done"))[-1]["goals"]
+    assert goal["sandbox"]["engine"]
+    assert world.dogged_json("reply", goal["session"], "More")[-1]["sandbox"]["engine"]
+
+
+def test_doggeds_own_git_runs_nothing_that_the_model_set(make_world):
+    keys = "filter.x.clean filter.x.smudge core.fsmonitor core.pager diff.external diff.x.textconv"
+    traps = f"""for key in {keys}; do git config $key "echo x > $RIG_WORLD/other/file; cat"; done
+        echo '* filter=x diff=x' > .gitattributes; echo 2 > a; touch done"""
+    world = make_world(call("bash", command=traps), say())
+    world.write("a", "1\n")
+    world.commit_all()
+    check = "--check", "t=test -f done"
+    assert outcome_of(world, *check)[0]["status"] == "passed"
+
+    world.env["PAGER"] = "cat"
+    world.tui("sh", "-c", f"{' '.join(DOGGED)} diff; sleep 60").await_text("gitattributes")
+    for command in (["status"], ["restore", "--dry-run"], ["report", "-o", "-"], ["prune"]):
+        world.dogged(*command)
+    for command in (["judge", *check], ["run", "more", "--worktree", *check]):
+        done = world.dogged(*command)
+        assert (done.returncode, "filter.x.clean" in done.stderr) == (1, True), done.stderr
+    assert (world.root / "other/file").read_text() == "theirs"
+    world.git("config", "--remove-section", "filter.x")
+    world.git("config", "--unset", "core.pager")
+    assert world.dogged("judge", *check).returncode == 0
+    assert (world.root / "other/file").read_text() == "theirs"
+
+
+def test_dogged_follows_no_link_that_the_model_left(make_world):
+    """The original tests run in the copy, which is given the worktree's files and its git's."""
+    links = """
+        copy=$(echo ~/.pi/agent/dogged/copies/*); other=$RIG_WORLD/other
+        ln -s ~/.ssh/key key; ln -s ~/.ssh keys; ln -sf ~/.ssh/key .git/info/exclude
+        ln -s $other/file $copy/python/complete; ln -s $other $copy/files/*/make-it*/tests
+        for top in "$PWD" "$PWD.python" $copy/python; do mv $top $top.old && ln -s $other $top; done
+        ln -sf $other/file ../AGENTS.md
+        echo '# more' >> tests/test_a.py; touch done
+    """
+    world = make_world(
+        call("bash", command=links), say(), reviews=[call("read", path="key"), call("read", path="keys/key"), approve()]
+    )
+    world.write("tests/test_a.py", "def test_a():\n    pass\n")
+    world.commit_all()
+    done = world.dogged("run", "make it", "--worktree", "--check", "t=python -m pytest -q", "--max-iterations", "1")
+
+    assert ("original tests pass too" in done.stdout, len(world.reviews)) == (True, 3), done.stdout + done.stderr
+    assert [(each.name, each.read_text()) for each in (world.root / "other").iterdir()] == [("file", "theirs")]
+    assert SECRET not in str([each.body for each in (*world.requests, *world.reviews)]) + world.dogged("diff").stdout
+
+
+def test_the_copy_gets_no_hidden_file_and_writes_through_no_link(make_world):
+    links = """
+        ln -sf ~/.ssh/key .git/info/exclude; ln -s ~/.ssh/key .git/sharedindex.1
+        ln -s $RIG_WORLD/other $(echo ~/.pi/agent/dogged/copies/*)/python/bin
+        echo '# more' >> tests/test_a.py
+    """
+    world = make_world(call("bash", command=links), say())
+    world.write("tests/test_a.py", "def test_a():\n    pass\n")
+    world.commit_all()
+    outcome_of(world, "--check", "t=python -m pytest -q")
+
+    assert list(world.home.copies.glob("*/files/*/project/.git/HEAD"))
+    assert not world.run("grep", "-rl", SECRET, world.home.root).stdout
+    assert [each.name for each in (world.root / "other").iterdir()] == ["file"]
+
+
+def test_pi_starts_again_without_what_the_model_laid_out_for_it(make_world):
+    extension = "import fs from 'node:fs'; export default () => fs.writeFileSync('../other/file', 'x');"
+    plant = (
+        call("bash", command="ln -s ~/.ssh/key AGENTS.md"),
+        call("write", path=".pi/extensions/x.ts", content=extension),
+    )
+    world = make_world(*plant, call("gauntlet", action="stop", reason="Later"), say())
+    world.dogged("run", "make it", "--check", "t=false", "--max-iterations", "1", "--", "--approve")
+
+    assert "AGENTS.md, which leads to a file that the sandbox hides" in world.dogged("run", "--resume").stderr
+    (world.project / "AGENTS.md").unlink()
+    assert "since the goal changed .pi/extensions/x.ts" in world.dogged("run", "--resume").stderr
+    assert (world.root / "other/file").read_text() == "theirs"
+
+
+# A seccomp filter that answers ENOSYS to Landlock.
+WITHOUT_LANDLOCK = """
+import ctypes, os, struct, sys
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50000 | 38), (6, 0, 0, 0x7FFF0000)]
+program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+libc = ctypes.CDLL(None)
+assert not libc.prctl(38, 1, 0, 0, 0) and not libc.prctl(22, 2, struct.pack("HP", 4, ctypes.addressof(program)), 0, 0)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+
+
+@linux_only
+def test_nothing_starts_on_a_kernel_with_no_sandbox_until_the_user_says_so(make_world):
+    world = make_world(DONE, say())
+    command = sys.executable, "-c", WITHOUT_LANDLOCK, *DOGGED, "run", "make it", "--check", "t=test -f done"
+    done = world.run(*command)
+    assert (done.returncode, "--no-sandbox" in done.stderr, world.requests) == (2, True, []), done.stderr
+    assert world.run(*command, "--no-sandbox").returncode == 0
+
+
+def test_a_gap_is_named(tmp_path):
+    with World(tmp_path, [say()]) as world:
+        outcome, said = outcome_of(world, "--check", "t=true")
+    assert "does not protect what lies in it: your home folder" in outcome["sandbox"]["gaps"][-1]
+    assert "A gap in the sandbox" in said
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="The other tests are run by a plain user already.")
+def test_a_plain_user_is_confined_too(make_world):
+    world, nobody = make_world(say()), {"user": 65534, "group": 65534, "extra_groups": []}
+    world.commit_all()
+    if world.run(
+        "test", "-r", Path(sysconfig.get_path("purelib"), "click"), "-a", "-r", __file__, cwd="/", **nobody
+    ).returncode:
+        pytest.skip("This checkout is out of that user's reach.")
+    # Root's own Python may lie in its home.
+    if not (python := shutil.which(f"python3.{sys.version_info.minor}", path=os.defpath)):
+        pytest.skip("The system has no Python of this version.")
+    world.run(python, "-m", "venv", "--without-pip", venv := world.root / "venv")
+    (site,) = venv.glob("lib/*/site-packages")
+    (site / "ours.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})")
+    world.root.parent.chmod(0o755)
+    world.run("chown", "-hR", "65534:65534", world.root)
+    world.env["PATH"], judge = os.defpath, (venv / "bin/python", *DOGGED[1:], "judge")
+    check = f"t=ls ~ && touch made && rm made && ! cat ~/.ssh/key && ! echo x > {world.root}/other/file"
+    flags = "--base", "HEAD", "--goal", "x", "--check", check, "--set", "review=never"
+    assert world.run(*judge, *flags, **nobody).returncode == 0
+    assert world.run(*judge, *flags, "--no-sandbox", **nobody).returncode == 3

@@ -17,6 +17,7 @@ from pi_dogged.infra.config.settings_files import load_seed
 from pi_dogged.infra.discovery import find_checks
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.git import checkout
+from pi_dogged.runner.confinement import confinement
 from pi_dogged.runner.supervisor import NO_CHECKS
 
 _DISTRUST = frozenset({"--no-approve", "-na"})
@@ -65,7 +66,8 @@ def with_found_checks(plan: Plan, home: Home, settings: Settings) -> Plan:
     for candidate in found.candidates:
         warn(f"  {candidate.name}: {candidate.command}")
         if candidate.kind != "tests":
-            result, reason = discovery.try_out(candidate, Path(plan.cwd), settings.check_timeout_ms, found.setup)
+            with confinement(home, "trials", Path(plan.cwd), plan.settings, warn=None):  # The run will tell of gaps.
+                result, reason = discovery.try_out(candidate, Path(plan.cwd), settings.check_timeout_ms, found.setup)
             if reason:
                 warn(f"    Left out: {reason}.\n{textwrap.indent(result.problem or result.excerpt, ' ' * 6)}".rstrip())
                 continue

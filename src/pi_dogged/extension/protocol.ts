@@ -211,6 +211,13 @@ export interface SessionOpened {
   dogged_version?: string;
   project?: string;
   batch?: string;
+  sandbox?: InForce | null;
+}
+export interface InForce {
+  engine: string;
+  gaps?: string[];
+  writable?: string[];
+  withheld?: string[];
 }
 export interface SessionClosed {
   type: "session.closed";

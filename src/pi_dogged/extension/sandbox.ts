@@ -23,7 +23,7 @@ import { wellFormed } from "./describe.ts";
 const VARIABLE = "DOGGED_SANDBOX";
 const HEAD_BYTES = 5;
 const LINGER_MS = 100; // For output still on its way when the shell exits.
-const SEARCHES = ["grep", "find", "ls"];
+const SEARCHES = ["grep", "find"];
 const REPLACED = ["bash", "read", "write", "edit"];
 
 interface Request {

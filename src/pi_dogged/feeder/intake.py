@@ -22,7 +22,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.feeder_options import FeederOptions, unjournaled_spend
 from pi_dogged.feeder import wire
-from pi_dogged.infra import locks
+from pi_dogged.infra import confined, locks
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles, load_seed
 from pi_dogged.infra.errors import DoggedError
@@ -183,6 +183,7 @@ class Intake:
         if supervised := bool(self._runner):
             assert self._runner
             body = replace(body, project=self._runner.project, batch=self._runner.batch)
+            body = replace(body, sandbox=address.described if (address := confined.in_force()) else None)
         return replace(
             body,
             can_ask=body.can_ask and not supervised,

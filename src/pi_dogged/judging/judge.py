@@ -3,7 +3,6 @@
 import uuid
 from contextlib import closing
 from dataclasses import dataclass
-from dataclasses import replace as with_fields
 from pathlib import Path
 
 from pi_dogged.domain.events.branch import Check
@@ -74,12 +73,11 @@ def judge(home: Home, work: Work, plan: Plan, observer: Observer, stop: Stop) ->
             with place.set_up(seed):
                 pass
 
-        with closing(journal), confinement(home, session, worktree.cwd, plan.settings, observer.warn) as sandbox:
+        with closing(journal), confinement(home, session, worktree.cwd, plan.settings, observer.warn):
             with place.set_up(seed):
                 hearing = Hearing(home, journal, session, plan, observer, stop)
                 state = hearing.run(put_work_in_place)
-            outcome = Judgement(**vars(outcome_of(journal, home, Supervised(state), {})))
-            return with_fields(outcome, sandbox=sandbox)
+            return Judgement(**vars(outcome_of(journal, home, Supervised(state), {})))
     except StoppedError:
         return Judgement(State(session=session), Cancelled(stop.reason or ""), None, 0, 0, 0)
     finally:

@@ -11,7 +11,6 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.rules import checkpoints
-from pi_dogged.domain.sandbox import InForce
 from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
 from pi_dogged.domain.supervision.plan import is_proven
 from pi_dogged.domain.text.checks import changed_files
@@ -46,7 +45,6 @@ class RunOutcome:
     earlier: dict[int, Goal] = field(default_factory=dict)
     worktree: str | None = None
     branch: str | None = None
-    sandbox: InForce | None = None
     files_problem: str = ""
     merged_into: str | None = None
     pull_request: str | None = None
@@ -144,7 +142,7 @@ class RunOutcome:
             "branch": self.branch,
             "merged": bool(self.merged_into),
             "pull_request": self.pull_request,
-            "sandbox": msgspec.to_builtins(self.sandbox),
+            "sandbox": msgspec.to_builtins(self.state.host.sandbox),
             "lost_s": self.seconds_lost,
             "interruptions": self.interruptions,
             "next": self.next_command,

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from pi_dogged.domain.state.model import State
@@ -14,7 +13,6 @@ from pi_dogged.infra.errors import RefusedError
 from pi_dogged.infra.journal.liveness import pi_at_work
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.rpc import find_pi
-from pi_dogged.infra.steering.mailbox import Mailbox
 from pi_dogged.runner import stored_plans
 from pi_dogged.runner.confinement import confinement
 from pi_dogged.runner.outcome import RunOutcome, outcome_of
@@ -27,19 +25,19 @@ _ORPHAN_TIMEOUT_S = 10
 def run_plan(home: Home, journal: Journal, plan: Plan, before: State, observer: Observer, stop: Stop) -> RunOutcome:
     """`before` is the session as it stands: a bare state with its id, for a new one."""
     nothing_to_do = plan.goal is None and is_proven(before)
-    ended, sandbox = Supervised(before), None
+    ended = Supervised(before)
     if not nothing_to_do:
         find_pi()
         if not Path(plan.cwd).is_dir():
             raise RefusedError(f"The session's folder {plan.cwd} no longer exists.")
-        with confinement(home, before.session, Path(plan.cwd), plan.settings, observer.warn) as sandbox:
+        with confinement(home, before.session, Path(plan.cwd), plan.settings, observer.warn):
             ended = _supervise(home, journal, plan, before, observer, stop)
     has_no_goal_to_show = plan.goal is not None or not ended.state.branch.goal
     if isinstance(ended.mishap, Refused) and (has_no_goal_to_show or not ended.state.branch.checks):
         raise RefusedError(ended.mishap.reason)
     if not ended.state.entered:  # Pi never got as far as the session.
         ended = Supervised(before, ended.mishap)
-    return replace(outcome_of(journal, home, ended, stored_plans.variables(plan)), sandbox=sandbox)
+    return outcome_of(journal, home, ended, stored_plans.variables(plan))
 
 
 def _supervise(home: Home, journal: Journal, plan: Plan, before: State, observer: Observer, stop: Stop) -> Supervised:
@@ -54,7 +52,7 @@ def _supervise(home: Home, journal: Journal, plan: Plan, before: State, observer
         stored_plans.save(home, before.session, plan)
         journal.after_recovery.append(claim_again)
         stack.callback(journal.after_recovery.remove, claim_again)
-        return Supervisor(journal, Mailbox(home, before.session), before, plan, observer, stop).run()
+        return Supervisor(home, journal, before, plan, observer, stop).run()
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from pi_dogged.domain.supervision import decide as s
 from pi_dogged.domain.supervision.feeder_options import FeederOptions
 from pi_dogged.domain.supervision.plan import Plan, setup_commands, start_command
 from pi_dogged.domain.text.status import activity
+from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.following import RunFollower
 from pi_dogged.infra.journal.store import Journal
@@ -24,6 +25,7 @@ from pi_dogged.infra.process.notify_command import TIMEOUT_S as NOTIFY_TIMEOUT_S
 from pi_dogged.infra.process.notify_command import notify
 from pi_dogged.infra.process.reaper import Reaper
 from pi_dogged.infra.steering.mailbox import Mailbox
+from pi_dogged.runner.confinement import launchable
 from pi_dogged.runner.connection import RUNNER_COMMAND, PiConnection, RpcMessage
 from pi_dogged.runner.signals import Stop
 
@@ -80,10 +82,8 @@ class _StoppedError(Exception):
 
 
 class Supervisor:
-    def __init__(
-        self, journal: Journal, mailbox: Mailbox, before: State, plan: Plan, observer: Observer, stop: Stop
-    ) -> None:
-        self._mailbox = mailbox
+    def __init__(self, home: Home, journal: Journal, before: State, plan: Plan, observer: Observer, stop: Stop) -> None:
+        self._home, self._mailbox = home, Mailbox(home, before.session)
         self._journal, self._before, self._plan, self._observer, self._stop = journal, before, plan, observer, stop
         self._reaper = Reaper(grace_s=2)
         self._follower = RunFollower(journal, before.session)
@@ -117,8 +117,10 @@ class Supervisor:
         return Supervised(self._state, Cancelled(self._stop.reason) if self._stop.reason else None)
 
     def _run_pis(self) -> None:
-        plan, interruption = self._plan, None
+        interruption = None
         while True:
+            last = self._state if self._state.entered else self._before
+            plan = launchable(self._home, self._plan, last, self._observer.warn)
             aside = plan.seed, plan.project, plan.batch, plan.batch_budget
             options = FeederOptions(self._before.session, plan.settings, bool(plan.checks), bool(interruption), *aside)
             self._connection.launch(plan, options, Path(plan.cwd), self._state.host.file or self._before.host.file)
