@@ -70,7 +70,9 @@ def _of_goal(event: Event, batch: Batch, goal: BatchGoal) -> str | None:
             return f"back in the queue, as {event.reason}"
         case b.AttemptDue():
             return f"attempt {event.attempt - 1} ended as {event.digest.splitlines()[0] if event.digest else 'failed'}"
-        case b.GoalReopened():
+        case b.GoalAnswered() if event.result.status == "passed":
+            return "it has passed in its session"
+        case b.GoalReopened() if not goal.work:
             return f"taken up again, as {event.reason}"
         case b.GoalPublished():
             return f"pull request {event.opened.url}" if event.opened.url else f"pushed as {event.opened.branch}"

@@ -15,6 +15,7 @@ _LONGEST_BODY = 3000
 _TELLING = 30  # Last words that are shorter say no more than "Done".
 _CONVENTIONAL = re.compile(r"(?P<type>feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^)]*\))?!?: ")
 _IDLE_SUBJECT = re.compile(r"(?i)(wip|tmp|temp|checkpoint|save|fixup!|squash!|merge)\b|\S*\Z")
+_OPENING = re.compile(r"(?i)\A(\W*(done|summary)\W*\n)+")
 _TYPES = {
     "fix": r"(fix|mend|repair|correct|handle|prevent|stop|avoid)\b|.*\b(bug|crash)",
     "test": r"(test|cover)\b|(add|write)( \S+){0,2} tests?\b",
@@ -31,7 +32,7 @@ def message(
     """`own` are the messages of the model's commits, oldest first, and `history` the repository's last subjects."""
     telling = [each.strip() for each in own if not _IDLE_SUBJECT.match(each.strip().partition("\n")[0])]
     subject, _, body = telling[0].partition("\n") if len(telling) == 1 else (title, "", paragraphs(*telling))
-    words = last_words.strip() if len(last_words.strip()) >= _TELLING else ""
+    words = _OPENING.sub("", last_words.strip()) if len(last_words.strip()) >= _TELLING else ""
     told = paragraphs(body.strip(), words) or goal.strip().removeprefix(title).strip()
     heading, rest = _subject(mask(plain(subject)), history)
     parts = (rest, textwrap.shorten(told, _LONGEST_BODY, placeholder=" …") if len(told) > _LONGEST_BODY else told)
@@ -46,6 +47,10 @@ def told_in(text: str, *, with_subject: bool) -> str:
     return paragraphs(subject, rest) if with_subject or not rest else rest
 
 
+def evidence_in(text: str) -> str:
+    return " ".join(text.partition("\n\nEvidence: ")[2].partition("\n\n")[0].split())
+
+
 def _subject(text: str, history: Sequence[str]) -> tuple[str, str]:
     """In the style of most of the history. Also the whole of it, if it had to be cut."""
     styles = Counter(
@@ -54,7 +59,7 @@ def _subject(text: str, history: Sequence[str]) -> tuple[str, str]:
     has_type, is_lower = max(styles, key=styles.__getitem__, default=(False, False))
     text = " ".join(text.split())
     prefix = found[0] if (found := _CONVENTIONAL.match(text)) else ""
-    words = text.removeprefix(prefix).rstrip(".")
+    words = re.sub(r"(?i)^please,? ", "", text.removeprefix(prefix)).rstrip(".")
     if re.match(r"[A-Za-z][a-z]*( |\Z)", words):  # Not a name from the code.
         words = (words[0].lower() if is_lower else words[0].upper()) + words[1:]
     kind = next((name for name, pattern in _TYPES.items() if re.match(pattern, words, re.IGNORECASE)), "feat")

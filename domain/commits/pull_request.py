@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pi_dogged.domain.commits.message import told_in
+from pi_dogged.domain.commits.message import evidence_in, told_in
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.plain import fenced, plain
 from pi_dogged.domain.text.units import count, dollars, duration, listing, paragraphs, shorten
@@ -76,8 +76,10 @@ def body(outcome: Mapping[str, Any], messages: Sequence[str], files: Sequence[st
     evidence, issue = outcome["evidence"] or {}, issue_of(outcome["goal"] or "")
     review, checks = evidence.get("review"), [f"{each['name']}: {each['command']}" for each in outcome["checks"]]
     told = [told_in(message, with_subject=len(messages) > 1) for message in messages]
+    summary = re.sub(r"(; |^)approved by .*", "", evidence.get("summary") or "", flags=re.DOTALL)
     points = [
-        evidence.get("summary") or "exit codes alone",
+        *(f"{message.splitlines()[0]}: {evidence_in(message)}" for message in messages[-6:-1]),
+        ("The last commit: " if len(messages) > 1 else "") + (summary or "exit codes alone"),
         *(f"Doubt: {doubt['detail']}" for doubt in evidence.get("doubts", ())),
         *([f"Reviewer ({review['model']}): {review['reason']}"] if review else []),
     ]
@@ -90,7 +92,7 @@ def body(outcome: Mapping[str, Any], messages: Sequence[str], files: Sequence[st
         inert(paragraphs(*told)),
         inert(f"Files: {listing(files, 30)}") if files else "",
         "## Evidence",
-        "\n".join(f"- {inert(shorten(point, 2000))}" for point in points[:12]),
+        "\n".join(f"- {inert(shorten(point, 2000))}" for point in points[-20:]),
         fenced(mask(plain("\n".join(checks)))[:5000]) if checks else "",
         "## Spend",
         f"{spend}, with {inert(outcome['model'] or 'an unknown model')}. Session `{outcome['session']}`.",

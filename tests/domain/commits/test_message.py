@@ -19,13 +19,13 @@ def written(title="Fix the rounding of sums", own=(), last_words="Done.", histor
     ],
 )
 def test_the_subject_is_in_the_repositorys_style(history, subject):
-    assert written(history=history).partition("\n")[0] == subject
+    assert written("Please fix the rounding of sums.", history=history).partition("\n")[0] == subject
 
 
 def test_the_models_own_message_and_its_caveats_are_kept():
     assert written(own=["wip", "Round half up\n\nBankers' rounding lost a cent."], last_words=CAVEAT) == (
         "Round half up\n\nBankers' rounding lost a cent.\n\n"
-        "Summary\nSums now round half up. I left the currency table alone.\n\n"
+        "Sums now round half up. I left the currency table alone.\n\n"
         "Evidence: 3 tests\n\nDogged-Session: s\n"
     )
 

@@ -38,3 +38,12 @@ def test_a_wrapped_message_is_joined_but_keeps_its_lists():
     long = "A line that is long enough to have been wrapped by somebody, and"
     message = f"Subject\n\n{long}\n{long}\nits end.\n\n- {long}\n  more\n- Next\n\nEvidence: 3 tests\n"
     assert told_in(message, with_subject=False) == f"{long} {long} its end.\n\n- {long} more\n- Next"
+
+
+def test_a_revised_goal_shows_the_evidence_of_each_commit():
+    review = {"model": "p/m", "reason": "Fine."}
+    outcome = {"status": "passed", "goal": "g", "checks": [], "model": "p/m", "session": "s"}
+    outcome |= {"cost_usd": 1, "tokens": 2, "duration_s": 3}
+    outcome["evidence"] = {"summary": "1 added; approved by p/m: Fine.", "review": review}
+    body = pull_request.body(outcome, ["Add a\n\nEvidence: 2 tests\nfixed\n\nT: s\n", "Test a\n"], ["a"])
+    assert "- Add a: 2 tests fixed\n- The last commit: 1 added\n- Reviewer (p/m): Fine.\n" in body
