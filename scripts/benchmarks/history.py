@@ -40,6 +40,7 @@ def benchmark(words: Sequence[str]) -> Callable[[Path], Iterator[Figure]]:
     parser.add_argument("--commits", type=int, default=30, help="how many that touch both source and tests")
     parser.add_argument("--from", dest="newest", default="HEAD", help="the newest commit to consider")
     parser.add_argument("--model", metavar="PROVIDER/NAME", help="a real reviewer, with the keys of your Pi")
+    parser.add_argument("--tests", metavar="COMMAND", help="the only check, where those of `init` take too long")
     options = parser.parse_args(words)
     repository = Path(os.environ.get("CALLED_FROM", "."), options.repository).resolve()
     listed = subprocess.run(
@@ -50,17 +51,18 @@ def benchmark(words: Sequence[str]) -> Callable[[Path], Iterator[Figure]]:
     )
     if listed.returncode:
         parser.error(listed.stderr.strip())
-    return partial(_history, repository, listed.stdout.split(), options.commits, options.model)
+    return partial(_history, repository, listed.stdout.split(), options)
 
 
-def _history(repository: Path, commits: list[str], most: int, model: str | None, root: Path) -> Iterator[Figure]:
+def _history(repository: Path, commits: list[str], options: argparse.Namespace, root: Path) -> Iterator[Figure]:
+    model = options.model
     # One home and one folder for all, so that package caches and dependencies last from one commit to the next.
     own = ("HOME", "PYTHONPATH", "VIRTUAL_ENV", "PI_CODING_AGENT_DIR")
     env = {name: value for name, value in os.environ.items() if name not in own and not name.startswith("XDG_")}
     with World(root, [], env=env) as world:
         world.git("clone", "-q", "--no-checkout", str(repository), ".")
-        project, replays = _Project(world, model), []
-        for commit in islice(filter(project.touches_source_and_tests, commits), most):
+        project, replays = _Project(world, model, options.tests), []
+        for commit in islice(filter(project.touches_source_and_tests, commits), options.commits):
             replays.append(each := project.replay(commit))
             title = world.git("log", "-1", "--format=%h %s", commit).strip()[:58]
             facts = [each.status, *["needs its change"] * each.need_change, f"{each.runs:.2f} runs", *each.doubts]
@@ -82,9 +84,10 @@ def _totals(replays: list[_Replay], *, is_scripted: bool) -> Iterator[Figure]:
 
 
 class _Project:
-    def __init__(self, world: World, model: str | None) -> None:
+    def __init__(self, world: World, model: str | None, tests: str | None) -> None:
         self._world, self._flags = world, ["--set", f"reviewModel={model}"] if model else []
-        self._installed, self._found, self._checks = "", object(), dict[str, str]()
+        self._installed, self._found, self._checks = "", object(), {"tests": tests} if tests else {}
+        self._has_own_check = bool(tests)
         if model:
             _lend_models(Home.find().agent, world.home.agent)
 
@@ -140,7 +143,7 @@ class _Project:
 
     def _find_checks(self) -> str | None:
         """`init` tries each, so it is run only when it has others to try."""
-        if (found := find_checks(self._world.project)) != self._found:
+        if not self._has_own_check and (found := find_checks(self._world.project)) != self._found:
             seed = self._world.project / ".pi/gauntlet.json"
             if is_ours := not seed.exists():
                 self._world.dogged("init", timeout=_TIMEOUT_S)

@@ -2,12 +2,13 @@
 
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 
 from pi_dogged.domain.events import decisions as d
+from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.files.changes import Change
 from pi_dogged.domain.rules import checkpoints
@@ -28,6 +29,7 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.pi.conversation import last_words
 from pi_dogged.projections import summary
 from pi_dogged.projections.outcome import outcome
+from pi_dogged.projections.timeline import timeline
 from pi_dogged.runner.supervisor import Cancelled, Failed, Mishap, Refused, Supervised
 
 
@@ -48,6 +50,8 @@ class RunOutcome:
     files_problem: str = ""
     merged_into: str | None = None
     pull_request: str | None = None
+    seconds_in_model: float = 0
+    seconds_in_checks: float = 0
 
     @property
     def failure(self) -> str | None:
@@ -123,6 +127,7 @@ class RunOutcome:
             ("Tests changed", changed_files(goal.tests_changed, 10)),
             ("Outages", outages if self.errors else "none"),
             ("Interruptions", str(self.interruptions or "")),
+            ("Time", f"{duration(self.seconds_in_model)} in the model, {duration(self.seconds_in_checks)} in checks"),
             ("Spend", spend(self.state, goal)),
             ("Last words", ending_of(self.last_words, 600)),
             ("Question", goal.question),
@@ -143,6 +148,8 @@ class RunOutcome:
             "merged": bool(self.merged_into),
             "pull_request": self.pull_request,
             "sandbox": msgspec.to_builtins(self.state.host.sandbox),
+            "model_s": round(self.seconds_in_model, 3),
+            "checks_s": round(self.seconds_in_checks, 3),
             "lost_s": self.seconds_lost,
             "interruptions": self.interruptions,
             "next": self.next_command,
@@ -160,18 +167,22 @@ def outcome_of(journal: Journal, home: Home, ended: Supervised, variables: dict[
         except FilesError as error:
             problem = str(error)
     totals, interruptions, earlier = summary.Summary(state.session), 0, {}
+    records: list[Record] = []
     with suppress(JournalError):  # The run has failed for it already, and still owes its summary.
         earlier = goals_before(journal, state)
         for record in journal.session_records(state.session):
             if goal and isinstance(record.event, d.GoalStarted) and record.event.id == goal.id:
-                totals, interruptions = summary.Summary(state.session), 0
+                totals, interruptions, records = summary.Summary(state.session), 0, []
+            records.append(record)
             summary.add(totals, record)
             interruptions += isinstance(record.event, d.WorkInterrupted)
     errors = sum(tally.errors for tally in totals.errors.values())
     lost = summary.as_of(totals, state.time).seconds_lost
     lines = _changed_lines(home, state) if files else None if files is None else (0, 0)
     ending = variables, lines, last_words(state), earlier
-    return RunOutcome(state, ended.mishap, files, errors, lost, interruptions, *ending, files_problem=problem)
+    found = RunOutcome(state, ended.mishap, files, errors, lost, interruptions, *ending, files_problem=problem)
+    times = timeline(records)
+    return replace(found, seconds_in_model=times.seconds_in_model, seconds_in_checks=times.seconds("checks"))
 
 
 def _changed_lines(home: Home, state: State) -> tuple[int, int] | None:
