@@ -4,9 +4,12 @@ import os
 import re
 import secrets
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
@@ -49,6 +52,57 @@ class Sandbox:
         self._end()
 
 
+class _Helper:
+    """It is replaced if it is killed. The port stays ours meanwhile, so commands wait and nobody else gets them."""
+
+    def __init__(self, orders: Start, environment: dict[str, str]) -> None:
+        self._orders, self._environment, self._lock = orders, environment, threading.Lock()
+        self._listener = socket.create_server(("127.0.0.1", 0), backlog=128)
+        while not self._launch():
+            pass
+        threading.Thread(target=self._keep_alive, daemon=True).start()
+
+    def close(self) -> None:
+        with self._lock, self._listener:
+            self._process.communicate()
+
+    def _launch(self) -> bool:
+        """False if it was killed before it could answer."""
+        pipe, listener = subprocess.PIPE, self._listener.fileno()
+        self._process = helper = subprocess.Popen(
+            [*python_module("infra.sandbox.server"), str(listener)],
+            cwd="/",
+            env=self._environment,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            pass_fds=[listener],
+            start_new_session=True,
+        )
+        assert helper.stdin
+        assert helper.stdout
+        with suppress(OSError):
+            helper.stdin.write(msgspec.json.encode(self._orders) + b"\n")
+            helper.stdin.flush()
+        self.started = msgspec.json.decode(helper.stdout.readline() or b"{}", type=Started)
+        if self.started.port:
+            return True
+        said = helper.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
+        if helper.returncode == -signal.SIGKILL:
+            return False
+        self._listener.close()
+        cause = (self.started.problem or said).rstrip(".")
+        raise NoSandboxError(f"This system has no sandbox: {cause}. {rules.OFF_SWITCH}")
+
+    def _keep_alive(self) -> None:
+        with suppress(NoSandboxError, OSError), self._listener:
+            while self._process.wait() == -signal.SIGKILL:
+                with self._lock:
+                    if self._listener.fileno() < 0:
+                        return
+                    self._launch()
+
+
 def start(
     home: Home,
     cwd: Path | None,
@@ -64,26 +118,15 @@ def start(
         raise NoSandboxError(f"The sandbox cannot be set up: {error.filename}: {error.strerror}.") from None
     withheld = rules.withheld(os.environ, disk.text_or_nothing(home.agent / "models.json"), settings.pass_env)
     environment = {name: value for name, value in unmarked(os.environ).items() if name not in (*withheld, VARIABLE)}
-    pipe, token = subprocess.PIPE, secrets.token_hex(16)
-    command = python_module("infra.sandbox.server")
-    helper = subprocess.Popen(
-        command, cwd="/", env=environment, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-    )
-    assert helper.stdin
-    assert helper.stdout
-    with suppress(OSError):
-        helper.stdin.write(msgspec.json.encode(Start(policy, _resolved(rules.NO_SECRETS), token, ends_jobs)) + b"\n")
-        helper.stdin.flush()
-    started = msgspec.json.decode(helper.stdout.readline() or b"{}", type=Started)
-    if not started.port:
-        said = helper.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
-        raise NoSandboxError(f"This system has no sandbox: {(started.problem or said).rstrip('.')}. {rules.OFF_SWITCH}")
+    token = secrets.token_hex(16)
+    helper = _Helper(Start(policy, _resolved(rules.NO_SECRETS), token, ends_jobs), environment)
+    started = helper.started
     gaps = (*started.gaps, *rules.gaps(policy, guarded, _resolved(settings.writable)))
     writable = tuple(path for path in policy.writable if path not in rules.DEVICES and Path(path).exists())
     described, ending = InForce(started.engine, gaps, writable, withheld), ExitStack()
     if cwd and not worktree:
         ending.enter_context(distrust.watching(home, cwd.resolve()))
-    ending.callback(helper.communicate)
+    ending.callback(helper.close)
     address = msgspec.json.encode(Address(started.port, token, withheld, described=described)).decode()
     return Sandbox(address, described, ending.close)
 

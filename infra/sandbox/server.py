@@ -43,7 +43,8 @@ def main() -> None:
     known = nono.load_embedded_policy().resolve_deny_paths(groups)
     secrets = {os.path.realpath(each) for each in known} - {*start.no_secrets}
     policy = Policy(start.policy.writable, (*start.policy.hidden, *sorted(secrets)), start.policy.opened)
-    listener = socket.create_server(("127.0.0.1", 0), backlog=128)
+    listener = socket.socket(fileno=int(sys.argv[1]))
+    listener.set_inheritable(False)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)  # As from `pkill python`. Unlike SIG_IGN, commands do not inherit this.
     started = Started(listener.getsockname()[1], *_engine())

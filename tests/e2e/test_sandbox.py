@@ -10,6 +10,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from pi_dogged.demo.model import approve, call, refuse, say
@@ -132,6 +133,20 @@ def test_a_command_that_kills_the_helper_ends_no_confinement(make_world):
     world = make_world(call("bash", command="kill -9 $PPID"), call("bash", command="cat ~/.ssh/key"), DONE, say())
     assert outcome_of(world, "--check", "t=test -f done")[0]["status"] == "passed"
     assert "The sandbox refused" in results_of(world)[1]
+
+
+def test_a_helper_that_is_killed_from_outside_is_replaced(make_world):
+    def kill_helper(_):
+        for process in psutil.Process(runner.pid).children():
+            if "pi_dogged.infra.sandbox.server" in process.cmdline():
+                process.kill()
+                killed.append(process)
+        return call("bash", command="cat ~/.ssh/key")
+
+    world, killed = make_world(kill_helper, DONE, say()), []
+    runner = world.spawn(*DOGGED, "run", "make it", "--check", "t=test -f done")
+    assert (runner.wait(60), len(killed)) == (0, 1)
+    assert SECRET not in str(results_of(world))
 
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="It is about Landlock.")
