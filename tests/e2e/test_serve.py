@@ -18,6 +18,7 @@ from pi_dogged.infra.journal.store import Journal
 from rig import sample_sessions
 from rig.batches import obedient
 from rig.fleet import Fleet
+from rig.github import GitHub
 from rig.postgres import Postgres
 from rig.sample_sessions import HOSTILE
 from rig.served import Served
@@ -487,3 +488,14 @@ def test_a_port_in_use_is_one_line_and_the_address_is_opened(make_world):
         True,
         0,
     )
+
+
+def test_a_button_opens_the_pull_request_of_a_pass(make_world, visit):
+    world = make_world(obedient)
+    world.commit_all()
+    with closing(GitHub(world)) as github:
+        assert world.dogged("run", "Add a\ndo: echo a > a", "--check", "t=test -e a", "--worktree").returncode == 0
+        page = visit(Served(world))
+        page.locator("#ready li").get_by_role("link").first.click()
+        press(page, "Open the pull request", "/pull/1")
+        assert [pull["head"]["ref"] for pull in github.pulls] == world.git("branch", "--list", "dogged/*").split()
