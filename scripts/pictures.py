@@ -55,8 +55,7 @@ def draw_serve(world: World, page: Page) -> None:
         ):
             page.wait_for_selector(shown, timeout=120_000)
         page.wait_for_selector("#running :text('the check links')")
-        page.set_viewport_size({"width": 1100, "height": 800})
-        page.screenshot(path=DOCS / "serve.png", full_page=True)
+        page.screenshot(path=DOCS / "serve.png")  # What lies below the window is not drawn.
 
 
 PICTURES = {"demo": draw_demo, "report": draw_report, "serve": draw_serve}
