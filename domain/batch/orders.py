@@ -100,9 +100,10 @@ def plan_for(batch: Batch, goal: BatchGoal) -> Plan:
 
 
 def _bases(batch: Batch, goal: BatchGoal) -> tuple[str, ...]:
-    """One goal's own branch carries no other's work. The latest of several merged results holds them all."""
+    """A goal's own branch carries no other's work, unless it needs what a model mended when those were merged."""
     needed = [batch.goals[place] for place in goal.planned.after]
     results = [each.work for each in needed]
-    if len(needed) > 1 and batch.options.into:
+    is_mended = any(each.merge and (each.merge.outcome or each.last_run not in (None, each.work)) for each in needed)
+    if len(needed) > 1 and is_mended:
         results = [max(needed, key=lambda each: each.merge_rank).merge]
     return tuple(dict.fromkeys(each.commit for each in results if each and each.commit)) or (batch.source.commit,)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pi_dogged.domain.batch.state import BatchGoal
+from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.rules.budget import overspent
@@ -29,9 +29,14 @@ def open_session(goal: BatchGoal) -> str:
     return (last or {}).get("session") or goal.session
 
 
+def is_in_hand(batch: Batch, goal: BatchGoal) -> bool:
+    """The batch is not done with it, and has not put it aside for a pause or a limit."""
+    return bool(goal.task or not (goal.status or batch.ended))
+
+
 def has_gone_on(goal: BatchGoal, state: State, committed: str) -> bool:
-    """A settled goal's session has ended anew, outside the batch. `committed` is the loop that has a commit."""
-    if goal.status in (None, "dropped") or goal.task or not (loop := state.branch.goal):
+    """Its session has ended anew, outside the batch. `committed` is the loop that has a commit."""
+    if goal.status == "dropped" or not goal.session or not (loop := state.branch.goal):
         return False
     last = goal.last_run or b.TaskResult("failed")
     known = goal.usage.get(loop.id) or (last.usage if last.usage and last.usage.loop == loop.id else None)

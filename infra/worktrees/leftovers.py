@@ -17,6 +17,8 @@ from pi_dogged.infra.worktrees.worktrees import Worktree
 
 def reason_to_keep(worktree: Worktree) -> str | None:
     """None if its folder holds nothing of which there is no other copy."""
+    if worktree.is_scratch:
+        return None
     if not worktree.commit:
         return "its work is unfinished"
     if edited := edited_files(worktree):

@@ -3,12 +3,14 @@
 import os
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
+from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.git_words import PREFIX
 from pi_dogged.infra.aside import copies
@@ -20,6 +22,7 @@ from pi_dogged.infra.git import commits, own_repository
 from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.git.commits import Merged
 from pi_dogged.infra.git.repositories import LocalRepository, git_in
+from pi_dogged.infra.locks import locked
 
 
 class Worktree(msgspec.Struct, frozen=True):
@@ -46,6 +49,7 @@ class Worktree(msgspec.Struct, frozen=True):
     set_up_at: float = 0  # When it first was.
     committed_at: float = 0
     branch: str | None = None  # The goal's own.
+    is_scratch: bool = False  # It holds nobody's work, so `prune` takes what a killed process left of it.
 
     @property
     def cwd(self) -> Path:
@@ -98,6 +102,23 @@ def add(
     return save(home, fill(worktree, *commits.merge(repository.git, bases)))
 
 
+@contextmanager
+def scratch(home: Home, repository: LocalRepository, name: str, base: str, source: Source) -> Iterator[Worktree]:
+    """One that lasts only as long as its checks take."""
+    session, checkout = str(uuid.uuid4()), None if source.remote else source.checkout
+    with locked(home.task_lock(session), timeout_s=0):
+        try:
+            made = add(home, repository, session, name, [base], checkout, source.folder)
+        except FilesError as error:
+            raise DoggedError(f"The worktree cannot be made: {error}.") from None
+        try:
+            yield save(home, replace(made, is_scratch=True))
+        finally:
+            remove(home, made)
+            forget(home, session)
+            home.task_lock(session).unlink(missing_ok=True)
+
+
 def fill(worktree: Worktree, parents: Sequence[str], files: Merged) -> Worktree:
     """Makes its tracked files these, to be committed on `parents`. What git ignores stays, and so does its setup."""
     path, git = Path(worktree.path), worktree.git
@@ -115,8 +136,8 @@ def fill(worktree: Worktree, parents: Sequence[str], files: Merged) -> Worktree:
 def fill_folder(git: Git, folder: Path, head: str, tree: str, present: str | None = None) -> None:
     """Through the filters and the sparse patterns of `git`, which a repository of its own then has too."""
     disk.make_private_folder(folder)
-    with tempfile.TemporaryDirectory() as scratch:
-        theirs = own_repository.over(git, folder, index := Path(scratch, "index"))
+    with tempfile.TemporaryDirectory() as temporary:
+        theirs = own_repository.over(git, folder, index := Path(temporary, "index"))
         if present:  # So that only what differs is written.
             theirs.run("read-tree", present)
             theirs.run("update-index", "-q", "--refresh", may_find_nothing=True)
@@ -150,6 +171,17 @@ def branch_of(worktree: Worktree) -> str | None:
         shown = ("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", worktree.merging or worktree.commit)
         return min(worktree.git.run(*shown, named).split(), key=len, default=None)
     return None
+
+
+def give_branch(home: Home, worktree: Worktree, branch: str | None) -> Worktree:
+    """A name is free again once its branch is deleted, and the goal that had it must not touch the new one."""
+    for other in owners(home, worktree.repository, branch):
+        save(home, replace(other, branch=None))
+    return save(home, replace(worktree, branch=branch))
+
+
+def owners(home: Home, repository: str, branch: str | None) -> list[Worktree]:
+    return [each for each in all_worktrees(home) if branch and (each.repository, each.branch) == (repository, branch)]
 
 
 def keep(worktree: Worktree, needed: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ import pytest
 
 from pi_dogged.demo.model import approve, call, fail, refuse
 from rig.batches import last_json
+from rig.world import DOGGED
 
 TESTS = "python -m pytest -q -p no:cacheprovider"
 OLD_TEST = "from calc import *\n\ndef test_add():\n    assert add(1, 2) == 3\n"
@@ -124,6 +125,16 @@ def test_the_setup_runs_for_the_base_and_again_for_the_work(make_world):
     done = project(make_world, HONEST, seed=seed).dogged("judge", *NO_REVIEW, "--baseline")
 
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_prune_takes_the_folder_of_a_judge_once_that_is_killed(make_world):
+    world = project(make_world, HONEST, seed={"checks": {"slow": "sleep 6003"}})
+    judge = world.spawn(*DOGGED, "judge", *NO_REVIEW)
+    world.await_process("sleep 6003")
+    assert world.dogged_json("prune")[0]["worktrees"] == 0
+    judge.kill()
+    judge.wait()
+    assert (world.dogged_json("prune")[0]["worktrees"], world.git("for-each-ref", "refs/dogged-kept")) == (1, "")
 
 
 def test_what_cannot_be_judged_is_2(make_world):

@@ -1,9 +1,11 @@
 """`dogged reply`, `dogged drop`, and a list that is run again."""
 
 import shlex
+import signal
 
 from pi_dogged.demo.model import approve, refuse, say
 from rig.batches import branches_of, files_on, last_json, obedient
+from rig.world import DOGGED
 
 PLAN = """\
 ## Add a
@@ -123,3 +125,40 @@ def test_a_pass_leaves_no_folder_of_an_earlier_attempt_and_a_list_of_old_passes_
     paid, again = len(world.requests), world.dogged(*night)
     assert (again.returncode, last_json(again)["goals"][0]["earlier"], len(world.requests)) == (0, True, paid)
     assert last_json(world.dogged(*night, "--again"))["goals"][0]["branch"] == "dogged/add-a-2"
+
+
+def test_a_reply_delivers_a_goal_that_its_batch_paused_in_its_work_or_in_its_merge(make_world):
+    world = make_world(replying)
+    world.commit_all()
+    plan = world.write("../plan.md", "- Add a\n  do: sleep 6001\n")
+    night = world.spawn(
+        *DOGGED, "batch", plan, "--check", "t=test ! -e mine -o -e on || sleep $((6002))", "--into", "night"
+    )
+    world.await_process("sleep 6001")
+    night.send_signal(signal.SIGINT)
+    night.communicate(timeout=60)
+    world.git("branch", "night")
+    commit_on(world, "night", "mine")
+
+    merging = world.spawn(*DOGGED, "reply", "1", "Now\ndo: touch a")
+    world.await_process("sleep 6002")
+    merging.send_signal(signal.SIGINT)
+    assert "passed, but is not merged" in "".join(merging.communicate(timeout=60))
+
+    done = world.dogged("reply", "1", "More\ndo: touch on", timeout=120)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (files_on(world, "dogged/add-a"), files_on(world, "night")) == (["a", "on"], ["a", "mine", "on"])
+
+
+def test_a_drop_touches_no_other_project_and_no_goal_that_has_taken_its_branchs_name(make_world):
+    world = make_world(obedient)
+    world.commit_all()
+    world.dogged("batch", world.write("../plan.md", "- Add a\n  do: touch a\n"), "--check", "t=true")
+    world.git("init", "-q", other := world.root / "other")
+    assert [world.dogged(*each, cwd=other).returncode for each in (("drop", "1"), ("pr",))] == [2, 2]
+
+    world.git("branch", "-D", "dogged/add-a")
+    world.dogged("run", "Add a\ndo: touch b", "--check", "t=true", "--worktree")
+    assert (world.dogged_json("drop", "1")[0]["branches"], files_on(world, "dogged/add-a")) == ([], ["b"])
+    assert world.dogged_json("drop", "dogged/add-a")[0]["branches"] == ["dogged/add-a"]
+    assert "dropped" in world.dogged("run", "--resume").stderr

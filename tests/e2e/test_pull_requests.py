@@ -77,9 +77,12 @@ def test_feedback_is_taken_once_and_only_from_those_who_may_write(github):
     told = world.requests[-1].user_texts[-1]
     assert ("colleague wrote on a, line 1" in told, "\nno b\n" in told, "evil" in told) == (True, True, False)
 
-    asked = len(world.requests)
+    asked, pushed = len(world.requests), github.git("rev-parse", "dogged/add-a")
+    unfinished = world.git("commit-tree", "-m", "Not for pushing", "-p", pushed, f"{pushed}^{{tree}}").strip()
+    world.git("branch", "-f", "dogged/add-a", unfinished)
     idle = world.dogged("reply", session, "--from-pr")
     assert (idle.returncode, idle.stdout, len(world.requests)) == (0, "Nothing is new on the pull request.\n", asked)
+    assert github.git("rev-parse", "dogged/add-a") == pushed
     world.git("-C", theirs, "commit", "-qm", "diverged", "--allow-empty")
     world.git("-C", theirs, "push", "-qf")
     assert "has commits that dogged/add-a lacks" in world.dogged("pr", session).stderr

@@ -55,7 +55,7 @@ class Steps:
         self.repository.fetch()
         branch = self.repository.publish(self._slug, order.commit) if order.commit != order.base else None
         if (worktree := worktrees.load(self.home, order.session)) and worktree.commit == order.commit:
-            worktrees.save(self.home, replace(worktree, branch=branch))
+            worktrees.give_branch(self.home, worktree, branch)
         self._tidy(is_done=not order.into)
         return TaskResult("passed", branch=branch)
 

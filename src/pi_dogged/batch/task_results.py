@@ -23,13 +23,14 @@ def result_of_run(outcome: RunOutcome, worktree: Worktree) -> b.TaskResult:
 
 
 def answers(home: Home, journal: Journal, batch: Batch) -> Iterator[b.GoalAnswered]:
-    """For the goals whose sessions have gone on since the batch settled them. A team's are on its workers."""
+    """For the goals whose sessions have gone on since the batch let go of them. A team's are on its workers."""
     for place, goal in enumerate(() if batch.source.remote else batch.goals):
         session = results.open_session(goal)
         found, worktree = session and latest(journal, session), worktrees.load(home, session)
         if (
             found
             and worktree
+            and not results.is_in_hand(batch, goal)
             and results.has_gone_on(goal, found[1], worktree.committed_goal if worktree.commit else "")
         ):
             result = result_of_run(outcome_of(journal, home, Supervised(found[1]), {}), worktree)

@@ -1,6 +1,5 @@
 """Judging in a worktree that lasts only as long as that takes. Nothing is left of it but the checks' logs."""
 
-import uuid
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,13 +14,14 @@ from pi_dogged.domain.text.units import paragraphs
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import load_seed
 from pi_dogged.infra.discovery import find_checks
-from pi_dogged.infra.errors import DoggedError, FilesError, RefusedError
+from pi_dogged.infra.errors import RefusedError
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.git import commits
 from pi_dogged.infra.git.commits import Merged
 from pi_dogged.infra.git.repositories import LocalRepository
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.worktrees import worktrees
+from pi_dogged.infra.worktrees.worktrees import Worktree
 from pi_dogged.judging.hearing import Hearing
 from pi_dogged.judging.work import Work, copy_uncommitted
 from pi_dogged.runner.confinement import confinement
@@ -54,12 +54,13 @@ class Judgement(RunOutcome):
 
 
 def judge(home: Home, work: Work, plan: Plan, observer: Observer, stop: Stop) -> RunOutcome:
-    session, source = str(uuid.uuid4()), work.source
-    repository = LocalRepository(home, Path(source.checkout))
-    try:
-        worktree = worktrees.add(home, repository, session, "judged", [work.base], source.checkout, source.folder)
-    except FilesError as error:
-        raise DoggedError(f"The worktree cannot be made: {error}.") from None
+    repository = LocalRepository(home, Path(work.source.checkout))
+    with worktrees.scratch(home, repository, "judged", work.base, work.source) as worktree:
+        return _judge_in(worktree, home, work, plan, observer, stop)
+
+
+def _judge_in(worktree: Worktree, home: Home, work: Work, plan: Plan, observer: Observer, stop: Stop) -> RunOutcome:
+    session = worktree.session
     place, journal = Workplace(home, worktree, plan.settings, observer.warn, stop), Journal(_journal(home, session))
     hearing = None
     try:
@@ -67,7 +68,7 @@ def judge(home: Home, work: Work, plan: Plan, observer: Observer, stop: Stop) ->
         plan = replace(plan, seed=seed, cwd=str(worktree.cwd))
 
         def put_work_in_place() -> None:
-            place.fill(work.base, Merged(commits.tree_of(repository.git, work.tip)))
+            place.fill(work.base, Merged(commits.tree_of(worktree.git, work.tip)))
             copy_uncommitted(work, Path(worktree.path))
             place.save(replace(place.worktree, is_set_up=False))  # It may have other dependencies.
             with place.set_up(seed):
@@ -81,8 +82,6 @@ def judge(home: Home, work: Work, plan: Plan, observer: Observer, stop: Stop) ->
     except StoppedError:
         return Judgement(State(session=session), Cancelled(stop.reason or ""), None, 0, 0, 0)
     finally:
-        worktrees.remove(home, place.worktree)
-        worktrees.forget(home, session)
         disk.delete(_journal(home, session).parent)
         if hearing and (goal := hearing.state.branch.goal):
             disk.delete(home.store(goal.id))

@@ -61,7 +61,13 @@ class Chosen:
 
     @property
     def branch(self) -> str | None:
-        return self.in_batch.branch if self.in_batch else worktrees.branch_of(self.worktree) if self.worktree else None
+        """None too if it was deleted, and another goal has its name now."""
+        worktree = self.worktree
+        if not self.in_batch:
+            return worktrees.branch_of(worktree) if worktree else None
+        name = self.in_batch.branch
+        is_taken = worktree and not worktree.branch and worktrees.owners(self.home, worktree.repository, name)
+        return None if is_taken else name
 
     @cached_property
     def title(self) -> str:
@@ -87,9 +93,9 @@ class Chosen:
         goals = self.log.refresh().goals if self.log else ()
         return [self.sibling(place) for place, goal in enumerate(goals) if goal.status == "passed" and goal.branch]
 
-    def recorded(self, kind: type[_Fact]) -> list[_Fact]:
-        records = self.journal.session_records_of(self.session, [kind.tag()])
-        return [record.event for record in records if isinstance(record.event, kind)]
+    def recorded(self, *kinds: type[_Fact]) -> list[_Fact]:
+        records = self.journal.session_records_of(self.session, [kind.tag() for kind in kinds])
+        return [record.event for record in records if isinstance(record.event, kinds)]
 
     @property
     def published(self) -> list[PullRequestOpened]:
@@ -109,11 +115,12 @@ class Chosen:
 
 def choose(home: Home, journal: Journal, name: str) -> Chosen:
     """`name` is a session, a goal's branch, or its number or title in the latest batch."""
-    last = next(logs := _logs(home, journal), None)
-    if last and (found := _in_batch(home, journal, last, name, is_latest=True)):
+    last = _latest_log(home, journal)
+    found = _in_batch(home, journal, last, name, is_latest=True) if last else None
+    if found and found.in_batch and (name != found.in_batch.branch or found.branch):
         return found
     session = _session_named(home, journal, name)
-    for log in logs:
+    for log in _logs(home, journal):
         if found := _in_batch(home, journal, log, session or name, is_latest=False):
             return found
     if session:
@@ -123,15 +130,22 @@ def choose(home: Home, journal: Journal, name: str) -> Chosen:
 
 
 def latest_batch(home: Home, journal: Journal) -> list[Chosen]:
-    if not (log := next(_logs(home, journal), None)):
-        raise RefusedError("There is no batch yet. Name a goal by its session or its branch.")
+    if not (log := _latest_log(home, journal)):
+        raise RefusedError("No batch was started here. Name a goal by its session or its branch.")
     return [Chosen(home, journal, goal.session, log, place) for place, goal in enumerate(log.batch.goals)]
 
 
+def _latest_log(home: Home, journal: Journal) -> BatchLog | None:
+    """Inside a repository, never another's: a bare number must not drop or push the work of some other project."""
+    here = Path.cwd()
+    top = next((folder for folder in (here, *here.parents) if (folder / ".git").is_dir()), here.anchor)
+    near = (each for each in finding.nearest_first(home, journal) if Path(each.cwd).is_relative_to(top))
+    return next((finding.log_of(home, journal, receipt) for receipt in near), None)
+
+
 def _logs(home: Home, journal: Journal) -> Iterator[BatchLog]:
-    """The latest must be read, or a number would mean a goal of the one before."""
-    for number, receipt in enumerate(finding.nearest_first(home, journal)):
-        with suppress(*([DoggedError] if number else [])):
+    for receipt in finding.nearest_first(home, journal):
+        with suppress(DoggedError):
             yield finding.log_of(home, journal, receipt)
 
 

@@ -1,7 +1,6 @@
 """Taking goals' work away: their branches, their folders, and their commits on the `--into` branch."""
 
 import shlex
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +15,7 @@ from pi_dogged.domain.events.facts import GoalDropped
 from pi_dogged.domain.rules import checkpoints
 from pi_dogged.domain.text import git_words
 from pi_dogged.domain.text.units import listing, paragraphs
+from pi_dogged.infra.batches import finding
 from pi_dogged.infra.config.home import Home, file_name
 from pi_dogged.infra.config.settings_files import SettingsFiles
 from pi_dogged.infra.errors import DoggedError, RefusedError, printable
@@ -61,11 +61,17 @@ def built_on(goals: Sequence[Chosen]) -> list[Chosen]:
     for goal in (*goals, *others):
         if goal.in_batch and goal.in_batch.status == "dropped":
             raise RefusedError(f'"{goal.title}" has been dropped already.')
+        if batch and goal.in_batch and goal.in_batch.task and not _is_running(goal, batch):
+            raise RefusedError(f'The batch was cut off in "{goal.title}". First: dogged batch --resume {batch.id}')
         if (goal.in_batch and goal.in_batch.task) or (goal.session and pi_at_work(goal.journal, goal.session)):
             raise RefusedError(f'"{goal.title}" is at work. Stop it first: dogged stop {goal.session}')
         is_merged = batch and goal.in_batch and goal.in_batch.merged
         goal.refuse_if_checked_out(goal.branch, batch.options.into if batch and is_merged else None)
     return others
+
+
+def _is_running(goal: Chosen, batch: Batch) -> bool:
+    return goal.is_on_team or finding.is_coordinated(goal.home, batch.id)
 
 
 def drop(goals: Sequence[Chosen], warn: Callable[[str], None], stop: Stop) -> Dropped:
@@ -134,16 +140,11 @@ def _check(
     if commit == source.commit or not (checks := combined(work.checks for work in staying if work)):
         return
     warn(f"Checking {batch.options.into} without it: {listing([check.name for check in checks])}")
-    checkout = None if source.remote else source.checkout
-    made = worktrees.add(home, repository, str(uuid.uuid4()), "drop", [source.commit], checkout, source.folder)
-    place = Workplace(home, made, batch.run.settings, warn, stop)
-    try:
+    with worktrees.scratch(home, repository, "drop", source.commit, source) as made:
+        place = Workplace(home, made, batch.run.settings, warn, stop)
         place.fill(source.commit, Merged(commits.tree_of(git, commit)))
         with place.set_up(batch.run.seed):
             failures = failing_checks(place, checks, SettingsFiles(home, batch.run.settings).load().settings)
-    finally:
-        worktrees.remove(home, place.worktree)
-        worktrees.forget(home, made.session)
     if failures:
         told = f"Nothing was dropped: {batch.options.into} fails without this work. {_ADVICE}"
         raise NeededError(paragraphs(told, *map(git_words.failure, failures)))

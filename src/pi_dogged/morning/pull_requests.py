@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pi_dogged.domain.commits import pull_request
+from pi_dogged.domain.events.base import Fact
 from pi_dogged.domain.events.batch import GoalPublished
 from pi_dogged.domain.events.facts import PullRequestOpened, PullRequestRead
 from pi_dogged.domain.text.units import count
@@ -76,8 +77,8 @@ class PullRequest:
 
         if pull and pull["state"] != "open" and self._was_in(pull):
             return done("merged" if pull.get("merged_at") else "closed", pull["html_url"])
-        has_pushed = self._push()
         body = self.body((after.url or after.branch) if after and is_stacked else "")
+        has_pushed = self._push()  # After the body, which may refuse.
         title = self._own_commits[0][1].partition("\n")[0]
         if not github:
             write_atomically(file := goal.home.root / "pull-requests" / f"{file_name(goal.session)}.md", f"{body}\n")
@@ -113,6 +114,16 @@ class PullRequest:
         text, ids = pull_request.feedback_text(items)
         return text, PullRequestRead(tuple(ids))
 
+    @property
+    def is_push_due(self) -> bool:
+        """Feedback was taken, and nothing has been pushed since."""
+        return isinstance(self._last_act, PullRequestRead) and bool(self._pull and self._pull["state"] == "open")
+
+    @property
+    def _last_act(self) -> Fact | None:
+        acts: list[Fact] = self._goal.recorded(PullRequestOpened, PullRequestRead)
+        return acts[-1] if acts else None
+
     def _push(self) -> bool:
         if (theirs := self._remote.tip(self._head)) and self._holds(theirs, self._tip):
             return False
@@ -123,7 +134,7 @@ class PullRequest:
 
     def _record(self, opened: PullRequestOpened) -> None:
         goal = self._goal
-        if opened not in goal.recorded(PullRequestOpened):
+        if opened != self._last_act:
             goal.record(opened)
         if goal.log and goal.in_batch and goal.in_batch.published != opened:
             goal.log.observe(GoalPublished(goal.place, opened))

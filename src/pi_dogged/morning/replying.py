@@ -26,7 +26,7 @@ from pi_dogged.infra.journal.lookups import goals_before, latest
 from pi_dogged.infra.pi.environment import require
 from pi_dogged.infra.worktrees import worktrees
 from pi_dogged.morning.choosing import Chosen
-from pi_dogged.projections.batch_outcome import way_on
+from pi_dogged.projections.batch_outcome import reason_of, way_on
 from pi_dogged.projections.batch_story import BatchStory
 from pi_dogged.runner import stored_plans
 from pi_dogged.runner.in_worktree import run_in_worktree
@@ -52,7 +52,7 @@ def session_to_reply_in(goal: Chosen) -> State:
             raise RefusedError(f"The session of {name} is on {where}, so it takes no reply. {way_on(batch, in_batch)}")
         if in_batch.status == "dropped":
             raise RefusedError(f"{name} was dropped.")
-        if in_batch.task and finding.is_coordinated(goal.home, batch.id):
+        if in_batch.session and results.is_in_hand(batch, in_batch) and finding.is_coordinated(goal.home, batch.id):
             raise RefusedError(
                 f"{name} is still at work. To tell it something: dogged say TEXT --session {goal.session}"
             )
@@ -62,6 +62,9 @@ def session_to_reply_in(goal: Chosen) -> State:
         raise RefusedError(f"{name} was never begun, so there is no model to reply to. {hint}".strip())
     if pi_at_work(goal.journal, session):
         raise RefusedError(f"{name} is still at work. To tell it something: dogged say TEXT --session {session}")
+    if batch and in_batch and results.is_in_hand(batch, in_batch) and found[1].status == "passed":
+        # The steps that are left would deliver the old pass, and overwrite the new one.
+        raise RefusedError(f"{name} has passed, and its batch was cut off. First: dogged batch --resume {batch.id}")
     if found[1].host.project and not worktrees.load(goal.home, session):
         raise RefusedError(f"{name} was dropped.")
     if goal.worktree:
@@ -107,7 +110,7 @@ def reply(
     found = latest(journal, results.open_session(now))
     if found and found[1].status == now.status:
         return with_fields(outcome_of(journal, home, Supervised(found[1]), outcome.variables), branch=now.branch)
-    reason = now.reason or "other merges are ahead of it"
+    reason = reason_of(batch, now) or "other merges are ahead of it"
     return with_fields(outcome, mishap=Failed(f"it passed, but is not merged: {reason}. {way_on(batch, now)}"))
 
 

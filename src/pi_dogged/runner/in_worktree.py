@@ -42,26 +42,31 @@ def run_in_worktree(
             outcome = outcome_of(journal, home, Supervised(before), stored_plans.variables(plan))
         else:
             if plan.goal is not None:
-                _go_on_from_branch(place)
+                _go_on_from_branch(place, before)
             stored_plans.save(home, before.session, plan := place.placed(plan))
             with place.set_up(plan.seed or SeedRead()):
                 outcome = run_plan(home, journal, plan, before, observer, stop)
         outcome = with_fields(outcome, worktree=worktree.path)
-        return outcome if outcome.exit_code else _delivered(place, outcome, slug, observer, is_alone=not plan.batch)
+        if outcome.exit_code:
+            return outcome
+        return _delivered(home, place, outcome, slug, observer, is_alone=not plan.batch)
     except StoppedError:
         return outcome_of(journal, home, Supervised(before, Cancelled(stop.reason or "")), stored_plans.variables(plan))
     except FilesError as error:
         raise DoggedError(f"The worktree cannot be made: {error}.") from None
 
 
-def _go_on_from_branch(place: Workplace) -> None:
+def _go_on_from_branch(place: Workplace, before: State) -> None:
     """A new goal after a pass starts from the goal's own branch, with whatever the user has added to it."""
-    worktree = place.worktree
-    if not worktree.commit:
+    worktree, goal = place.worktree, before.branch.goal
+    is_resolving = worktree.merge_goal and goal and git_words.is_merge_goal(goal.text)
+    is_cut_off = worktree.merging and not worktree.commit and not is_resolving  # It holds a merge, and nobody's work.
+    if not worktree.commit and not is_cut_off:
         return
     tip = place.repository.branches().get(worktree.branch or "")
     own = tip or worktree.merging or worktree.commit
-    if not (edited := leftovers.edited_files(worktree)):
+    assert own
+    if is_cut_off or not (edited := leftovers.edited_files(worktree)):
         place.fill(own)
     elif own != worktree.commit:
         raise RefusedError(
@@ -72,7 +77,9 @@ def _go_on_from_branch(place: Workplace) -> None:
     place.save(replace(place.worktree, parents=(own,), commit=None, merging=None, merge_goal=None, branch=branch))
 
 
-def _delivered(place: Workplace, outcome: RunOutcome, slug: str, observer: Observer, *, is_alone: bool) -> RunOutcome:
+def _delivered(
+    home: Home, place: Workplace, outcome: RunOutcome, slug: str, observer: Observer, *, is_alone: bool
+) -> RunOutcome:
     try:
         commit = place.commit_pass(outcome.state)
         worktree, repository = place.worktree, place.repository
@@ -82,7 +89,7 @@ def _delivered(place: Workplace, outcome: RunOutcome, slug: str, observer: Obser
                 branch = repository.publish(slug, commit)
             if worktree.branch not in (None, branch):
                 observer.warn(f"{worktree.branch} has moved meanwhile, so the result is on {branch}.")
-            place.save(replace(worktree, branch=branch))
+            place.worktree = worktrees.give_branch(home, worktree, branch)
     except DoggedError as error:
         told = f"The goal passed, but got no branch: {str(error).rstrip('.')}. Its files are in {place.worktree.path}"
         return with_fields(outcome, mishap=Failed(told))

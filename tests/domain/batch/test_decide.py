@@ -72,7 +72,15 @@ def test_merges_go_one_at_a_time_with_the_checks_of_those_before():
     ]
     assert plan.settings == {"maxIterations": "7"}
     sim.pass_goal(0)
-    assert sim.order(2).bases == (sim.batch.goals[0].merge.commit,)
+    assert sim.order(2).bases == tuple(goal.work.commit for goal in sim.batch.goals[:2])
+
+
+def test_a_goal_starts_from_the_target_branch_if_a_model_mended_the_merge_of_those_before_it():
+    sim = BatchSim(DIAMOND, into="night")
+    sim.pass_goal(0)
+    for outcome in ({"goal": "b"}, None, {"goal": "the merge"}, None):
+        sim.finish(1, outcome=outcome)
+    assert sim.order(2).bases == (sim.batch.goals[1].merge.commit,)
 
 
 def test_a_merge_that_fails_lets_the_next_go_on_and_keeps_the_branch():

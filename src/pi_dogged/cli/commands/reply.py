@@ -41,8 +41,8 @@ def command(name: str, text: str | None, from_pr: bool, as_json: bool, **options
     goal = choose(home, journal := Journal(home.journal), name)
     state, read = replying.session_to_reply_in(goal), None
     if from_pr:
-        if not (feedback := PullRequest(goal, warn).feedback()):
-            _push_what_is_left(goal, has_passed=state.status == "passed", as_json=as_json)
+        if not (feedback := (pull := PullRequest(goal, warn)).feedback()):
+            _push_what_is_left(goal, is_due=state.status == "passed" and pull.is_push_due, as_json=as_json)
             return
         text, read = feedback
     plan = replying.plan_of_reply(goal, state, (text or "").strip(), given, flags.stall)
@@ -64,10 +64,10 @@ def command(name: str, text: str | None, from_pr: bool, as_json: bool, **options
     run_and_exit(run, journal, flags.junit, as_json=as_json)
 
 
-def _push_what_is_left(goal: Chosen, *, has_passed: bool, as_json: bool) -> None:
+def _push_what_is_left(goal: Chosen, *, is_due: bool, as_json: bool) -> None:
     """An earlier call may have ended between its pass and its push."""
     publisher = Publisher(lambda done: warn(done.line) if done.status != "unchanged" else None, warn)
-    publisher.publish([goal] if has_passed else [])
+    publisher.publish([goal] if is_due else [])
     if as_json:
         emit({"session": goal.session, "status": "nothing_new", "exit_code": publisher.problems and 1})
     else:
