@@ -92,7 +92,8 @@ def _run(root: Path, change: Change, env: dict[str, str]) -> _Ending:
     with _world(root, change.project, work, [*change.mishaps, reviewer], env) as world:
         checks = [word for n, check in enumerate(change.project.checks) for word in ("--check", f"check{n}={check}")]
         cwd = world.project / change.project.folder
-        done = world.dogged("run", change.goal, "--json", *checks, *change.flags, cwd=cwd, timeout=300)
+        linked = ["--writable", env["RUNNERS"]] if env else []  # The projects share one node_modules.
+        done = world.dogged("run", change.goal, "--json", *checks, *linked, *change.flags, cwd=cwd, timeout=300)
         outcome = json.loads(done.stdout.splitlines()[-1])
         again = [result for event in world.events("originals.run_finished") for result in event.results]
         results = [event.result for tag in ("baseline.check_finished", "check.finished") for event in world.events(tag)]
