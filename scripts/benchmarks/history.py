@@ -65,7 +65,8 @@ def _history(repository: Path, commits: list[str], options: argparse.Namespace, 
         for commit in islice(filter(project.touches_source_and_tests, commits), options.commits):
             replays.append(each := project.replay(commit))
             title = world.git("log", "-1", "--format=%h %s", commit).strip()[:58]
-            facts = [each.status, *["needs its change"] * each.need_change, f"{each.runs:.2f} runs", *each.doubts]
+            facts = [each.status, *["needs its change"] * each.need_change, f"{each.runs:.2f} runs"]
+            facts += [f"{each.request_bytes:,} bytes to review", *each.doubts]
             yield Figure(title, "; ".join(facts), each.status == "passed" if each.is_owed and not model else None)
     yield from _totals(replays, is_scripted=not model)
 
