@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,6 +24,8 @@ from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.git.commits import Merged
 from pi_dogged.infra.git.repositories import LocalRepository, git_in
 from pi_dogged.infra.locks import locked
+
+_FILE_CLOCK_LAG_S = 0.02
 
 
 class Worktree(msgspec.Struct, frozen=True):
@@ -141,6 +144,7 @@ def fill_folder(git: Git, folder: Path, head: str, tree: str, present: str | Non
         if present:  # So that only what differs is written.
             theirs.run("read-tree", present)
             theirs.run("update-index", "-q", "--refresh", may_find_nothing=True)
+            _await_next_second()
         theirs.run("read-tree", "--reset", "-u", tree)
         own_repository.create(git, folder, head, index)
 
@@ -210,6 +214,11 @@ def remove(home: Home, worktree: Worktree) -> None:
 
 def forget(home: Home, session: str) -> None:
     _record(home, session).unlink(missing_ok=True)
+
+
+def _await_next_second() -> None:
+    """Python's caches take a file of the same size and whole second for the same file, and would run the old code."""
+    time.sleep(1 - time.time() % 1 + _FILE_CLOCK_LAG_S)
 
 
 def _head(worktree: Worktree) -> str:

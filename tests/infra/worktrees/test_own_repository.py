@@ -1,5 +1,7 @@
 """A goal's repository, made from repositories as people have them."""
 
+import os
+
 import pytest
 
 from pi_dogged.infra.git.repositories import RemoteRepository
@@ -132,3 +134,12 @@ def test_a_folder_is_kept_only_for_what_has_no_other_copy(repo, aside):
     assert (goal.path.exists(), repo.git("for-each-ref", "refs/dogged-kept")) == (False, "")
     goal.place.fill(commit)
     assert goal.files() == {"a": "2"}
+
+
+def test_other_files_of_the_same_size_are_not_taken_for_the_cached_ones(repo, aside):
+    first = repo.commit({"calc.py": "N = 1"}).git("rev-parse", "HEAD")
+    goal = aside(repo.commit({"calc.py": "N = 2"}))
+    os.utime(goal / "calc.py")
+    before = int((goal / "calc.py").stat().st_mtime)
+    goal.place.fill(first)
+    assert (goal.files()["calc.py"], int((goal / "calc.py").stat().st_mtime) > before) == ("N = 1", True)
