@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pi_dogged.domain.events.base import Place
+from pi_dogged.domain.events.base import Place, Record
 from pi_dogged.domain.events.branch import Branch, Goal
-from pi_dogged.domain.events.facts import RestoresLookedUp
+from pi_dogged.domain.events.facts import RestoresLookedUp, SessionClosed
 from pi_dogged.domain.inputs.restore_request import RestoreRequest
 from pi_dogged.domain.pi_session import state_entry, stored_state
 from pi_dogged.domain.pi_session.live_entries import LiveEntry, state_entries
@@ -14,15 +14,24 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.projections import restores
 from pi_dogged.projections.goals import earlier_goals, goals_seen
 
+_AFTER_CLOSING = 8  # Events, at most.
+
 
 def latest(journal: Journal, session: str, *, supervised: bool = False) -> tuple[Place, State] | None:
     """The session's last known state. `supervised` looks only at the streams of `dogged run`."""
     ends = [journal.decode(last) for head in journal.heads(session) if (last := journal.stored_at(head))]
-    for end in sorted(ends, key=lambda record: (record.time, record.position), reverse=True):
+    for end in sorted(ends, key=lambda end: _when_left(journal, end), reverse=True) if len(ends) > 1 else ends:
         state = journal.state_at(end.place)
         if state.entered and not state.owner and (state.host.supervised or not supervised):
             return end.place, state
     return None
+
+
+def _when_left(journal: Journal, end: Record) -> tuple[float, int]:
+    """A feeder finishes its jobs after the session has closed, and by then another process may have gone on."""
+    tail = () if isinstance(end.event, SessionClosed) else journal.records(end.stream, end.version - _AFTER_CLOSING)
+    left = next((record for record in tail if isinstance(record.event, SessionClosed)), end)
+    return left.time, left.position
 
 
 def goals_before(journal: Journal, state: State) -> dict[int, Goal]:
