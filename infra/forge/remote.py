@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pi_dogged.domain.text.git_words import without_credentials
 from pi_dogged.infra.errors import DoggedError, FilesError, RefusedError
+from pi_dogged.infra.git import commits
 from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.git.repositories import push
 
@@ -51,7 +52,7 @@ class Remote:
         """We then have that commit, though no ref of the user's changes."""
         ref = f"refs/heads/{branch}"
         tip = next((value for value, name in self._listed if name == ref and value[:4] != "ref:"), None)
-        if tip and not self._git.run("rev-parse", "-q", "--verify", f"{tip}^{{commit}}", may_find_nothing=True):
+        if tip and not commits.find(self._git, tip):
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
             self._reach("fetch", *options, "--", self.url, ref)
         return tip

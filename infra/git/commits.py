@@ -33,6 +33,16 @@ def has_identity(git: Git) -> bool:
     return True
 
 
+def find(git: Git, name: str) -> str:
+    """Empty if the repository has no such commit."""
+    verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+    return git.run(*verify, may_find_nothing=True).strip()
+
+
+def holds(git: Git, tip: str, commit: str) -> bool:
+    return git.run("merge-base", tip, commit, may_find_nothing=True).strip() == commit
+
+
 def tree_of(git: Git, commit: str) -> str:
     return git.run("rev-parse", f"{commit}^{{tree}}").strip()
 

@@ -11,7 +11,7 @@ from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.text.git_words import PREFIX, remote_key, repository_name, without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError, FilesError
-from pi_dogged.infra.git import distrust
+from pi_dogged.infra.git import commits, distrust
 from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.locks import locked
 
@@ -113,7 +113,7 @@ class LocalRepository:
 
     def holds(self, branch: str, commit: str) -> bool:
         tip = self.branches().get(branch)
-        return bool(tip and self.git.run("merge-base", tip, commit, may_find_nothing=True).strip() == commit)
+        return bool(tip and commits.holds(self.git, tip, commit))
 
     def _update(self, branch: str, commit: str | None, old: str | None) -> None:
         change = (f"refs/heads/{branch}", commit) if commit else ("-d", f"refs/heads/{branch}")

@@ -15,6 +15,7 @@ from pi_dogged.infra.ecosystems.redirecting import redirected
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.globs import select
+from pi_dogged.infra.git import commits
 from pi_dogged.infra.git.checkout import PI_RESOURCES
 from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.git.repositories import UNATTENDED, git_in
@@ -36,9 +37,7 @@ def add_submodules(theirs: Git, folder: Path, tree: str) -> None:
             continue
         commit, own = details.split()[2], git_in(theirs.folder / name)
         shutil.rmtree(folder / name)
-        if (own.folder / ".git").exists() and own.run(
-            "rev-parse", "-q", "--verify", f"{commit}^{{commit}}", may_find_nothing=True
-        ):
+        if (own.folder / ".git").exists() and commits.find(own, commit):
             fill_folder(own, folder / name, commit, commit)
             add_submodules(own, folder / name, commit)
             continue

@@ -7,7 +7,7 @@ from pathlib import Path
 from pi_dogged.domain.events.batch import Source
 from pi_dogged.infra.errors import RefusedError, failures_explained
 from pi_dogged.infra.files import disk
-from pi_dogged.infra.git.command import Git
+from pi_dogged.infra.git import commits
 from pi_dogged.infra.git.repositories import git_in
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
@@ -24,9 +24,11 @@ class Work:
 
 def find_work(source: Source, branch: str | None, base: str | None) -> Work:
     git = git_in(Path(source.checkout))
-    if not (tip := _commit(git, branch or "HEAD")):
+    if not (tip := commits.find(git, branch or "HEAD")):
         raise RefusedError(f"There is no branch or commit {branch}.")
-    if not (other := next(filter(None, (_commit(git, name) for name in ([base] if base else _DEFAULT_BRANCHES))), "")):
+    if not (
+        other := next(filter(None, (commits.find(git, name) for name in ([base] if base else _DEFAULT_BRANCHES))), "")
+    ):
         raise RefusedError(
             f"There is no branch or commit {base}." if base else "No default branch is known. Give --base."
         )
@@ -51,8 +53,3 @@ def copy_uncommitted(work: Work, root: Path) -> None:
         ):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(theirs, root / path, follow_symlinks=False)
-
-
-def _commit(git: Git, name: str) -> str:
-    verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
-    return git.run(*verify, may_find_nothing=True).strip()

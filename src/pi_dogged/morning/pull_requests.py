@@ -107,8 +107,8 @@ class PullRequest:
         if not (items := list(self._github.feedback(self._pull, known))):
             return None
         theirs = self._remote.tip(self._head) or self._tip
-        if not self._holds(self._tip, theirs) and not (
-            self._holds(theirs, self._tip) and goal.repository.move(self._branch, theirs, self._tip)
+        if not commits.holds(self._git, self._tip, theirs) and not (
+            commits.holds(self._git, theirs, self._tip) and goal.repository.move(self._branch, theirs, self._tip)
         ):
             raise RefusedError(self._diverged)
         text, ids = pull_request.feedback_text(items)
@@ -125,9 +125,9 @@ class PullRequest:
         return acts[-1] if acts else None
 
     def _push(self) -> bool:
-        if (theirs := self._remote.tip(self._head)) and self._holds(theirs, self._tip):
+        if (theirs := self._remote.tip(self._head)) and commits.holds(self._git, theirs, self._tip):
             return False
-        if theirs and not self._holds(self._tip, theirs):
+        if theirs and not commits.holds(self._git, self._tip, theirs):
             raise DoggedError(self._diverged)
         self._remote.push(self._tip, self._head)
         return True
@@ -147,7 +147,7 @@ class PullRequest:
         local = self._git.run("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", start, "refs/heads").split()
         mine = [name for name in local if not name.startswith("dogged/")][:20]
         for name in (default, *mine):
-            if (tip := remote.tip(name)) and self._holds(tip, start):
+            if (tip := remote.tip(name)) and commits.holds(self._git, tip, start):
                 return name
         extra = int(self._git.run("rev-list", "--count", start, f"^{remote.tip(default)}"))
         self._warn(f"{self._branch} also holds {count(extra, 'commit')} of yours that the remote's {default} lacks.")
@@ -165,7 +165,7 @@ class PullRequest:
     def _head(self) -> str:
         """Another night, or another person, may have used the same name."""
         other, theirs = f"{self._branch}-{self._goal.session[:8]}", self._remote.tip(self._branch)
-        is_taken = theirs and not self._holds(self._tip, theirs) and not self._of_goal(theirs)
+        is_taken = theirs and not commits.holds(self._git, self._tip, theirs) and not self._of_goal(theirs)
         return other if self._remote.tip(other) or is_taken else self._branch
 
     @cached_property
@@ -205,9 +205,6 @@ class PullRequest:
         loops = [*goals_before(self._goal.journal, state).values(), *filter(None, [state.branch.goal])]
         spent = {"tokens": sum(e.tokens for e in loops), "duration_s": sum(e.seconds for e in loops)}
         return outcome(state) | spent | {"cost_usd": sum(each.cost for each in loops)}
-
-    def _holds(self, tip: str, commit: str) -> bool:
-        return self._git.run("merge-base", tip, commit, may_find_nothing=True).strip() == commit
 
     @property
     def _diverged(self) -> str:
