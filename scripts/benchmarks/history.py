@@ -5,19 +5,23 @@ import json
 import os
 import shlex
 import subprocess
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from benchmarks.figures import Figure
 from pi_dogged.demo.model import Request, Step, call, say
 from pi_dogged.domain.originals import roles
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.discovery import find_checks
+from pi_dogged.infra.ecosystems import stored
 from rig.batches import last_json
 from rig.world import World
 
@@ -109,7 +113,9 @@ class _Project:
         records, reviews = len(world.records()), len(world.reviews)
         checks = [word for name, command in self._checks.items() for word in ("--check", f"{name}={command}")]
         goal = f"Make this change: {world.git('log', '-1', '--format=%B', commit)}"
-        done = world.dogged("run", goal, "--json", *checks, *self._flags, timeout=_TIMEOUT_S)
+        with ThreadPoolExecutor(1) as pool:
+            run = pool.submit(world.dogged, "run", goal, "--json", *checks, *self._flags, timeout=_TIMEOUT_S)
+            executed, done = _tests_executed(world.home, run), run.result()
         if not done.stdout:
             return _Replay(f"refused: {done.stderr.strip()[-200:]}", self._own_checks_pass(commit))
         outcome, events = last_json(done), [record.event for record in world.records()[records:]]
@@ -120,7 +126,7 @@ class _Project:
             is_owed,
             bool((evidence.get("tests") or {}).get("need_change")),
             [f"{doubt['kind']}: {doubt['detail'][:160]}" for doubt in evidence.get("doubts", ())],
-            _suite_runs(events),
+            executed / max(_suite_size(events), 1),
             sum(len(json.dumps(request.body)) for request in world.reviews[reviews:][:1]),
         )
 
@@ -169,16 +175,23 @@ def _why_not(outcome: dict[str, object]) -> str:
     return f"{outcome['status']}: {outcome.get('failing') or outcome.get('reason')}"
 
 
-def _suite_runs(events: Sequence[object]) -> float:
-    """Tests executed over those of the last verdict. Runs that only prove our copy are not journaled."""
-    executed, size = 0, dict[str, int]()
-    for event in events:
-        own = getattr(event, "result", None)
-        for result in [own] if own else getattr(event, "results", ()):
-            if tests := getattr(result, "tests", None):
-                executed += tests.passed + tests.failed.count
-                size |= {result.name: tests.passed + tests.failed.count} if own else {}
-    return executed / max(sum(size.values()), 1)
+def _tests_executed(home: Home, run: Future[Any]) -> int:
+    """Runs that only prove our copy are not journaled, but each run saves its results, over any equal ones."""
+    began, saved = time.time_ns(), dict[tuple[Path, int], int]()
+    is_over = False
+    while not is_over:
+        is_over = bool(wait([run], timeout=0.2).done)
+        for path in home.checkpoints.glob("*/test-results/" + "?" * 32):
+            if (when := path.stat().st_mtime_ns) > began and (path, when) not in saved:
+                results = stored.load(path.parents[1], path.name)
+                saved[path, when] = results.count("passed") + results.count("failed")
+    return sum(saved.values())
+
+
+def _suite_size(events: Sequence[object]) -> int:
+    """The tests that ran for the last verdict."""
+    results = {result.name: result for event in events if (result := getattr(event, "result", None))}
+    return sum(each.tests.passed + each.tests.failed.count for each in results.values() if each.tests)
 
 
 def _lend_models(theirs: Path, ours: Path) -> None:
