@@ -1,5 +1,7 @@
 """One run of the gauntlet: look at the files, run the checks, look again."""
 
+from collections.abc import Callable
+
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision, Fact
@@ -52,7 +54,15 @@ def needs_verdict(state: State) -> bool:
     return is_prepared(state) and not state.awaits_baseline and ended_well and not another_run_follows
 
 
-def needs_retry(result: Result, attempts: int, retries: int) -> bool:
+def with_retries(run: Callable[[], Result], retries: int) -> Result:
+    """For a check that is run outside the loop."""
+    result, attempts = run(), 1
+    while _needs_retry(result, attempts, retries):
+        result, attempts = run(), attempts + 1
+    return result
+
+
+def _needs_retry(result: Result, attempts: int, retries: int) -> bool:
     """One that could not start, or was cancelled, would do no better."""
     has_ended = result.exit_code is not None or result.timed_out
     return not result.passed and has_ended and attempts <= retries
@@ -66,7 +76,7 @@ def _next_check(state: State, run: GauntletRun) -> Decision | None:
         result, attempts = run.results.get(check.name), run.attempts.get(check.name, 0)
         if result is None:
             return _reuse(state, run, check) or d.CheckStarted(check.name)
-        if needs_retry(result, attempts, check.retries):
+        if _needs_retry(result, attempts, check.retries):
             return d.CheckStarted(check.name, attempts + 1)
         if result.may_pass_alone and check.name not in run.alone and _could_be_the_last(state, run):
             return d.CheckStarted(check.name, attempts + 1, alone=True)

@@ -6,11 +6,12 @@ counts only if the user's own files pass in the copy, and a pass only if breakin
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.outputs.jobs import RunCheck
-from pi_dogged.domain.rules.gauntlet import needs_retry
+from pi_dogged.domain.rules.gauntlet import with_retries
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.checks import exit_text, telling_line
 from pi_dogged.infra.aside.copies import Changes, Copy
@@ -24,6 +25,12 @@ _PROOF = -1  # The attempt of a run that only proves something, so that its log 
 
 class NotCheckedError(DoggedError):
     """The check says nothing of the other tree. Its text is a sentence fragment."""
+
+
+def run_in(copy: Copy, check: RunCheck, run: Run, retries: int) -> Result:
+    """On the copy as it is. A command that names the user's folder names the copy instead."""
+    moved = replace(check, command=os.fsdecode(copy.relocated(os.fsencode(check.command))))
+    return replace(with_retries(partial(run, moved, copy.cwd, copy.environment), retries), command=check.command)
 
 
 def check_aside(
@@ -40,16 +47,12 @@ def check_aside(
     `witnesses` are groups of files to break, of which the check has to notice one. A result that `is_proven` needs no
     further run.
     """
-    moved = replace(check, command=os.fsdecode(copy.relocated(os.fsencode(check.command))))
 
     def run_on(files: Changes, attempt: int, retries: int) -> Result:
         copy.become(files, [check.command])
-        result, attempts = run(replace(moved, attempt=attempt), copy.cwd, copy.environment), 1
-        while needs_retry(result, attempts, retries):
-            result, attempts = run(replace(moved, attempt=attempt), copy.cwd, copy.environment), attempts + 1
-        return result
+        return run_in(copy, replace(check, attempt=attempt), run, retries)
 
-    result = replace(run_on(changes, check.attempt, retries), command=check.command)
+    result = run_on(changes, check.attempt, retries)
     if is_proven(result):
         return result
     if result.passed:

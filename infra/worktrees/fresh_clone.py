@@ -9,11 +9,10 @@ from pi_dogged.domain.commits import fitness
 from pi_dogged.domain.commits.fitness import Fault
 from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.outputs.jobs import CheckCommit, RunCheck
-from pi_dogged.domain.rules.gauntlet import needs_retry
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.git_words import failure
 from pi_dogged.domain.text.units import listing
-from pi_dogged.infra.aside.checking import Run
+from pi_dogged.infra.aside.checking import Run, run_in
 from pi_dogged.infra.aside.copies import Changes, Content, Copy, copy_of
 from pi_dogged.infra.confined import leads_to_hidden
 from pi_dogged.infra.errors import printable
@@ -92,13 +91,7 @@ class _Clone:
             for name, command in commands
         ]
         for check, retries in (*own, *checks):
-            moved = replace(
-                check, attempt=_ATTEMPT, command=os.fsdecode(self._copy.relocated(os.fsencode(check.command)))
-            )
-            result, attempts = self._run(moved, self._copy.cwd, self._copy.environment), 1
-            while needs_retry(result, attempts, retries):
-                result, attempts = self._run(moved, self._copy.cwd, self._copy.environment), attempts + 1
-            if not result.passed:
+            if not (result := run_in(self._copy, replace(check, attempt=_ATTEMPT), self._run, retries)).passed:
                 return result
         return None
 

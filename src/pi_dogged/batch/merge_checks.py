@@ -1,12 +1,13 @@
 """Running all the checks on a merge, with no model."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.events.branch import Check, Result
 from pi_dogged.domain.outputs.jobs import ReadTests
 from pi_dogged.domain.rules import baseline
-from pi_dogged.domain.rules.gauntlet import needs_retry
+from pi_dogged.domain.rules.gauntlet import with_retries
 from pi_dogged.infra.git.commits import Merged
 from pi_dogged.runner.workplace import Workplace
 
@@ -14,9 +15,7 @@ from pi_dogged.runner.workplace import Workplace
 def failing_checks(place: Workplace, checks: Sequence[Check], settings: Settings) -> list[Result]:
     failures = []
     for check in checks:
-        result, attempts = place.run(check, settings.check_timeout_ms), 1
-        while needs_retry(result, attempts, check.retries):
-            result, attempts = place.run(check, settings.check_timeout_ms), attempts + 1
+        result = with_retries(partial(place.run, check, settings.check_timeout_ms), check.retries)
         if result.may_pass_alone:
             result = place.run(check, settings.check_timeout_ms, alone=True)
         if not result.passed and not _has_only_old_failures(place, check, settings):
