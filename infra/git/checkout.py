@@ -9,7 +9,8 @@ from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.text.git_words import PREFIX
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import BadFileError, read_object
-from pi_dogged.infra.errors import DoggedError, FilesError
+from pi_dogged.infra.errors import FilesError, RefusedError
+from pi_dogged.infra.git import commits
 from pi_dogged.infra.git.command import OLDEST, find_repository
 from pi_dogged.infra.git.repositories import LocalRepository, git_in
 
@@ -27,25 +28,21 @@ PI_RESOURCES = (
 _TRUST_FLAGS = {"--approve": True, "-a": True, "--no-approve": False, "-na": False}
 
 
-class CheckoutError(DoggedError):
-    """No worktree can be made from it."""
-
-
 def source_of(home: Home, cwd: Path) -> Source:
     try:
         root = find_repository(cwd.resolve()).root
     except FilesError as error:
-        raise CheckoutError(f"A worktree needs a git repository, and {error}.") from None
-    if not (commit := git_in(root).run("rev-parse", "--quiet", "--verify", "HEAD", may_find_nothing=True).strip()):
-        raise CheckoutError("A worktree starts from HEAD, and this repository has no commit yet.")
+        raise RefusedError(f"A worktree needs a git repository, and {error}.") from None
+    if not (commit := commits.find(git_in(root), "HEAD")):
+        raise RefusedError("A worktree starts from HEAD, and this repository has no commit yet.")
     version = re.findall(r"\d+", git_in(root).run("version"))[:3]
     if tuple(map(int, version)) < OLDEST:
-        raise CheckoutError(f"A worktree needs git {OLDEST[0]}.{OLDEST[1]} or newer, and this is {'.'.join(version)}.")
+        raise RefusedError(f"A worktree needs git {OLDEST[0]}.{OLDEST[1]} or newer, and this is {'.'.join(version)}.")
     folder = cwd.resolve().relative_to(root).as_posix()
     if folder != "." and not git_in(root).run("ls-tree", commit, "--", folder):
-        raise CheckoutError(f"A worktree starts from HEAD, which does not have the folder {folder}. Commit it first.")
+        raise RefusedError(f"A worktree starts from HEAD, which does not have the folder {folder}. Commit it first.")
     if PREFIX in LocalRepository(home, root).branches():
-        raise CheckoutError(f'The branch "{PREFIX}" is in the way of those named {PREFIX}/…. Rename it first.')
+        raise RefusedError(f'The branch "{PREFIX}" is in the way of those named {PREFIX}/…. Rename it first.')
     return Source(str(root), folder, commit)
 
 

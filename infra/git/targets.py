@@ -6,8 +6,7 @@ from pathlib import Path
 from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.text.git_words import PREFIX, without_credentials
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.errors import FilesError
-from pi_dogged.infra.git.checkout import CheckoutError
+from pi_dogged.infra.errors import FilesError, RefusedError
 from pi_dogged.infra.git.repositories import LocalRepository, git_in
 
 
@@ -29,11 +28,11 @@ def remote_with(source: Source, given: str) -> str:
         if unknown and not _leads_to(source, tips):  # Someone has pushed since. This changes no ref of the user's.
             git.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--", url, *unknown[:500])
     except FilesError as error:
-        raise CheckoutError(f"The remote {shown} cannot be reached: {without_credentials(str(error))}") from None
+        raise RefusedError(f"The remote {shown} cannot be reached: {without_credentials(str(error))}") from None
     if not _leads_to(source, tips):
         branch = git.run("branch", "--show-current").strip() or "dogged-start"
         push = shlex.join(["git", "push", without_credentials(given), f"HEAD:refs/heads/{branch}"])
-        raise CheckoutError(f"Workers start from the commit {source.commit[:10]}, which {shown} lacks. Push it: {push}")
+        raise RefusedError(f"Workers start from the commit {source.commit[:10]}, which {shown} lacks. Push it: {push}")
     return shown
 
 
@@ -44,11 +43,11 @@ def require_target(home: Home, source: Source, branch: str) -> None:
     except FilesError:
         is_valid = False
     if not is_valid or branch == PREFIX:
-        raise CheckoutError(f'--into: "{branch}" cannot be the name of a branch here.')
+        raise RefusedError(f'--into: "{branch}" cannot be the name of a branch here.')
     if where := local.checkout_of(branch):
-        raise CheckoutError(f"--into: the branch {branch} is checked out in {where}. Name another, such as tonight.")
+        raise RefusedError(f"--into: the branch {branch} is checked out in {where}. Name another, such as tonight.")
     if clash := next((n for n in local.branches() if n.startswith(f"{branch}/") or branch.startswith(f"{n}/")), None):
-        raise CheckoutError(f"--into: the branch {clash} is in the way of one named {branch}.")
+        raise RefusedError(f"--into: the branch {clash} is in the way of one named {branch}.")
 
 
 def _leads_to(source: Source, tips: list[str]) -> bool:

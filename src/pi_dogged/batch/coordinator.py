@@ -19,7 +19,7 @@ from pi_dogged.infra.batches import finding
 from pi_dogged.infra.batches.log import JournalStreams
 from pi_dogged.infra.batches.queue import TaskQueue
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.errors import RefusedError
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.team.errors import ServerError
 from pi_dogged.runner.signals import Stop
@@ -41,7 +41,7 @@ class BatchObserver(Protocol):
     def warn(self, text: str) -> None: ...
 
 
-class BatchBusyError(DoggedError):
+class BatchBusyError(RefusedError):
     pass
 
 

@@ -24,7 +24,6 @@ from pi_dogged.domain.text.git_words import without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.git import targets
-from pi_dogged.infra.git.checkout import CheckoutError
 from pi_dogged.morning import pull_requests
 from pi_dogged.runner.stored_plans import AGENT_DIR_OPTION, SECRET_OPTION, split_off
 from pi_dogged.runner.supervisor import NO_CHECKS
@@ -70,13 +69,10 @@ class BatchFlags:
             if not 0 < (number := len(checks_of(run, goal))) <= MAX_CHECKS:
                 problem = f"A goal can have at most {MAX_CHECKS} checks." if number else NO_CHECKS
                 raise BadInput(f"{self.file}, line {goal.line}: {problem}")
-        try:
-            if self.team:
-                source = replace(source, remote=targets.remote_with(source, self.remote or "origin"))
-            if self.into:
-                targets.require_target(home, source, self.into)
-        except CheckoutError as error:
-            raise BadInput(str(error)) from None
+        if self.team:
+            source = replace(source, remote=targets.remote_with(source, self.remote or "origin"))
+        if self.into:
+            targets.require_target(home, source, self.into)
         if self.team and run.seed.copy:
             warn('Workers get no file that "copy" names, as those may hold your secrets.')
         if plan.pr and self.detach:

@@ -50,7 +50,7 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
             confining.try_out(home, SettingsFiles(home, plan.settings).load().settings)
     require("batch")
     from pi_dogged.batch import reports
-    from pi_dogged.batch.coordinator import BatchBusyError, Coordinator
+    from pi_dogged.batch.coordinator import Coordinator
     from pi_dogged.batch.task_results import answers
 
     def opening(before: Batch | None) -> list[Fact]:
@@ -75,8 +75,6 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
         try:
             secret = split_off(SECRET_OPTION, plan.pi_arguments)[1]
             batch = coordinator.run_on_team(team, detach=own.detach) if team else coordinator.run_here(journal, secret)
-        except BatchBusyError as error:
-            raise BadInput(str(error)) from None
         finally:
             display.close()
         batch = finding.with_open_questions(journal, batch)

@@ -26,10 +26,7 @@ _DISTRUST = frozenset({"--no-approve", "-na"})
 def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: bool = True) -> tuple[Source, Plan]:
     """The plan's seed then holds all its checks and globs, and its arguments for Pi hold the trust."""
     cwd = Path(plan.cwd)
-    try:
-        source = checkout.source_of(home, cwd)
-    except checkout.CheckoutError as error:
-        raise BadInput(str(error)) from None
+    source = checkout.source_of(home, cwd)
     trusted = checkout.trust(home, cwd, plan.pi_arguments)
     seed = (None if trusted is False else load_seed(cwd, home, vouched=True)) or SeedRead()
     if seed.broken:

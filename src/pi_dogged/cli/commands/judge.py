@@ -33,10 +33,7 @@ def command(branch: str | None, base: str | None, goal: str | None, as_json: boo
     flags = RunFlags(**options)
     plan, home = flags.plan(goal), Home.find()
     settings = load_settings(home)
-    try:
-        work = find_work(checkout.source_of(home, Path.cwd()), branch, base)
-    except checkout.CheckoutError as error:
-        raise BadInput(str(error)) from None
+    work = find_work(checkout.source_of(home, Path.cwd()), branch, base)
     if not (plan.goal or work.uncommitted or work.tip != work.base):
         raise BadInput("There is nothing to judge: the work is the same as its base. See --base.")
     messages = work.messages[:_LONGEST_MESSAGES]
