@@ -7,6 +7,7 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Check, Goal
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.supervision.pi_arguments import on_resume, variables
 from pi_dogged.domain.text.git_words import revised_goal
 
 
@@ -29,6 +30,10 @@ class Plan(Struct, frozen=True):
     batch_budget: f.BatchBudgetNoted | None = None
     allowance: dict[str, str] = {}  # The limits as the user set them, once a reply has raised those in `settings`.
     pr: bool = False
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return variables(self.pi_arguments)
 
 
 def seed_for(plan: Plan, seed: f.SeedRead, checks: tuple[Check, ...]) -> f.SeedRead:
@@ -66,7 +71,7 @@ def resumed(earlier: Plan, given: Plan, stall_s: float | None, state: State) -> 
         allowance={key: limit for key, limit in earlier.allowance.items() if key not in given.settings},
         pr=earlier.pr or given.pr,
         stall_s=stall_s or earlier.stall_s,
-        pi_arguments=given.pi_arguments or earlier.pi_arguments,
+        pi_arguments=on_resume(earlier.pi_arguments, given.pi_arguments),
         cwd=state.host.cwd or earlier.cwd or given.cwd,
         follows=follows,
         seed=earlier.seed,

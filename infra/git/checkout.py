@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pi_dogged.domain.events.batch import Source
+from pi_dogged.domain.supervision.pi_arguments import trust_in
 from pi_dogged.domain.text.git_words import PREFIX
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.json_files import BadFileError, read_object
@@ -25,7 +26,6 @@ PI_RESOURCES = (
     "SYSTEM.md",
     "APPEND_SYSTEM.md",
 )
-_TRUST_FLAGS = {"--approve": True, "-a": True, "--no-approve": False, "-na": False}
 
 
 def source_of(home: Home, cwd: Path) -> Source:
@@ -57,8 +57,8 @@ def uncommitted(source: Source) -> list[str]:
 
 def trust(home: Home, cwd: Path, pi_arguments: Sequence[str]) -> bool | None:
     """What Pi would decide for the checkout, with nobody to ask. None if there is nothing in it to decide on."""
-    if flags := [_TRUST_FLAGS[each] for each in pi_arguments if each in _TRUST_FLAGS]:
-        return flags[-1]
+    if (said := trust_in(pi_arguments)) is not None:
+        return said
     folders, saved = [cwd.resolve(), *cwd.resolve().parents], _pi_file(home, "trust.json")
     if decisions := [decision for folder in folders if isinstance(decision := saved.get(str(folder)), bool)]:
         return decisions[0]
@@ -66,16 +66,6 @@ def trust(home: Home, cwd: Path, pi_arguments: Sequence[str]) -> bool | None:
     if not any(path.exists() for path in (*skills, *(cwd / ".pi" / name for name in PI_RESOURCES))):
         return None
     return _pi_file(home, "settings.json").get("defaultProjectTrust") == "always"
-
-
-def with_trust(pi_arguments: Sequence[str], trusted: bool | None) -> tuple[str, ...]:
-    """Pi knows nothing of the worktree's path."""
-    is_said = trusted is None or any(each in _TRUST_FLAGS for each in pi_arguments)
-    return tuple(pi_arguments) if is_said else (*pi_arguments, "--approve" if trusted else "--no-approve")
-
-
-def without_trust(pi_arguments: Sequence[str]) -> tuple[str, ...]:
-    return with_trust([each for each in pi_arguments if each not in _TRUST_FLAGS], trusted=False)
 
 
 def is_loaded_by_pi(path: str) -> bool:

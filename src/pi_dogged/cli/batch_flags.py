@@ -19,13 +19,13 @@ from pi_dogged.domain.config.settings import Settings, merged_flags
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.supervision.pi_arguments import AGENT_DIR_OPTION, SECRET_OPTION, on_resume, split_off
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text.git_words import without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.git import targets
 from pi_dogged.morning import pull_requests
-from pi_dogged.runner.stored_plans import AGENT_DIR_OPTION, SECRET_OPTION, split_off
 from pi_dogged.runner.supervisor import NO_CHECKS
 
 _TEAM_JOBS = 200  # The workers' own --jobs set the pace.
@@ -81,7 +81,7 @@ class BatchFlags:
             pull_requests.require_remote(Path.cwd(), warn, source.remote)
         goals = replace(goals, goals=tuple(_with_issue(goal, source) for goal in goals.goals))
         options = self._over(b.BatchOptions(_TEAM_JOBS if self.team else 1, into=self.into), plan)
-        typed = (word for word in split_off(SECRET_OPTION, tuple(sys.argv[1:]))[0] if word != "--again")
+        typed = (word for word in split_off(SECRET_OPTION, sys.argv[1:])[0] if word != "--again")
         command = mask(without_credentials(printable(shlex.join(["dogged", *typed]))))
         return b.BatchSubmitted(goals, source, run, options, command=command)
 
@@ -90,13 +90,11 @@ class BatchFlags:
         if plan.checks or plan.protect or plan.editable:
             raise BadInput("A batch keeps its checks and globs. Only its limits and settings can change with --resume.")
         is_team = bool(batch.source.remote)
-        trust = [each for each in batch.run.pi_arguments if each in ("--approve", "--no-approve")]
-        arguments = self._journaled(plan.pi_arguments, is_team)
         run = b.RunOptions(
             batch.run.seed,
             merged_flags(batch.run.settings, plan.settings),
             stall or batch.run.stall_s,
-            (*trust, *arguments) if arguments else batch.run.pi_arguments,
+            on_resume(batch.run.pi_arguments, self._journaled(plan.pi_arguments, is_team)),
         )
         resumed = b.BatchResumed(run, self._over(batch.options, plan), not is_team)
         is_finished = all(goal.status not in (None, "paused", "failed") for goal in batch.goals)

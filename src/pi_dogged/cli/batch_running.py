@@ -15,6 +15,7 @@ from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Fact
 from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE
+from pi_dogged.domain.supervision.pi_arguments import SECRET_OPTION, split_off
 from pi_dogged.infra.batches import finding
 from pi_dogged.infra.batches.finding import Receipt
 from pi_dogged.infra.config.home import Home
@@ -28,7 +29,6 @@ from pi_dogged.morning.choosing import Chosen
 from pi_dogged.morning.pull_requests import Publisher
 from pi_dogged.projections.batch_outcome import exit_code
 from pi_dogged.runner.signals import stop_on_signals
-from pi_dogged.runner.stored_plans import SECRET_OPTION, split_off
 
 
 def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:

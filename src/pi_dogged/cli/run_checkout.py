@@ -9,6 +9,7 @@ from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.facts import SeedRead
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.supervision.pi_arguments import trust_in, with_trust
 from pi_dogged.domain.supervision.plan import Plan, seed_for
 from pi_dogged.domain.text.units import listing
 from pi_dogged.infra import discovery
@@ -20,11 +21,9 @@ from pi_dogged.infra.git import checkout
 from pi_dogged.runner.confinement import confinement
 from pi_dogged.runner.supervisor import NO_CHECKS
 
-_DISTRUST = frozenset({"--no-approve", "-na"})
-
 
 def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: bool = True) -> tuple[Source, Plan]:
-    """The plan's seed then holds all its checks and globs, and its arguments for Pi hold the trust."""
+    """The plan's seed then holds all its checks and globs, and its arguments for Pi hold the trust in the checkout."""
     cwd = Path(plan.cwd)
     source = checkout.source_of(home, cwd)
     trusted = checkout.trust(home, cwd, plan.pi_arguments)
@@ -42,7 +41,7 @@ def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: b
     if changed := checkout.uncommitted(source):
         warn(f"The work starts from HEAD, without your uncommitted changes: {printable(listing(changed, 5))}")
     seed = replace(seed_for(plan, seed, checks), problems=())
-    return source, replace(plan, checks={}, seed=seed, pi_arguments=checkout.with_trust(plan.pi_arguments, trusted))
+    return source, replace(plan, checks={}, seed=seed, pi_arguments=with_trust(plan.pi_arguments, trusted))
 
 
 def _with_found_setup(seed: SeedRead, cwd: Path) -> SeedRead:
@@ -52,7 +51,7 @@ def _with_found_setup(seed: SeedRead, cwd: Path) -> SeedRead:
 
 def with_found_checks(plan: Plan, home: Home, settings: Settings) -> Plan:
     """Lint and type checks are tried first, as in `dogged init`. The tests are run by the goal's baseline."""
-    if plan.checks or _DISTRUST.intersection(plan.pi_arguments):
+    if plan.checks or trust_in(plan.pi_arguments) is False:
         return plan
     found, checks = discovery.find_unless_seeded(Path(plan.cwd), home), {}
     settings = overlay(settings, [Given("--set", key, text, True) for key, text in plan.settings.items()])[0]

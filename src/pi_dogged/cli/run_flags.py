@@ -13,12 +13,12 @@ from pi_dogged.domain.events.facts import Verb
 from pi_dogged.domain.inputs import command_parser
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.supervision import plan as supervision
+from pi_dogged.domain.supervision.pi_arguments import AGENT_DIR_OPTION
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.runner import stored_plans
-from pi_dogged.runner.stored_plans import AGENT_DIR_OPTION
 
 _OURS_TO_SET = ("--mode", "--print", "-p", "--continue", "-c", "--resume", "-r", "--session", "--session-id", "--fork")
 LATEST = "\0"

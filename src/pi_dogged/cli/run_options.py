@@ -14,7 +14,7 @@ from pi_dogged.cli.options import duration
 from pi_dogged.cli.output import BadInput
 from pi_dogged.cli.sandbox_options import SandboxFlags, sandbox_options
 from pi_dogged.domain.supervision.plan import Plan
-from pi_dogged.runner import ci, stored_plans
+from pi_dogged.runner import ci
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _VERDICT_OPTIONS = (
@@ -120,5 +120,5 @@ class RunFlags(SandboxFlags):
             cwd=str(Path.cwd()),
             pr=self.pr,
         )
-        os.environ.update(stored_plans.variables(plan))
+        os.environ.update(plan.variables)
         return plan

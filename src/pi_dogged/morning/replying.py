@@ -16,6 +16,7 @@ from pi_dogged.domain.events.base import Fact, Record
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision import plan as supervision
+from pi_dogged.domain.supervision.pi_arguments import SECRET_OPTION, split_off
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text import git_words
 from pi_dogged.infra.batches import finding
@@ -130,7 +131,7 @@ def _hand_to_batch(
 
     while True:
         try:
-            secret = stored_plans.split_off(stored_plans.SECRET_OPTION, plan.pi_arguments)[1]
+            secret = split_off(SECRET_OPTION, plan.pi_arguments)[1]
             Coordinator(home, log.id, follower, stop, opening, False, on_tick).run_here(journal, secret)
             return log.refresh()
         except BatchBusyError:

@@ -8,13 +8,14 @@ from pathlib import Path
 from pi_dogged.domain.config.settings import OPENING_KEYS
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.supervision.pi_arguments import with_trust
 from pi_dogged.domain.supervision.plan import Plan
 from pi_dogged.domain.text.units import listing
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles
 from pi_dogged.infra.confined import VARIABLE, leads_to_hidden
 from pi_dogged.infra.errors import DoggedError, printable
-from pi_dogged.infra.git.checkout import is_loaded_by_pi, without_trust
+from pi_dogged.infra.git.checkout import is_loaded_by_pi
 from pi_dogged.infra.sandbox import confining, launch_points
 from pi_dogged.infra.worktrees import worktrees
 from pi_dogged.infra.worktrees.setting_up import instruction_files
@@ -62,4 +63,4 @@ def launchable(home: Home, plan: Plan, state: State, warn: Callable[[str], None]
     if not (loaded := [name for name in changed if is_loaded_by_pi(name)]):
         return plan
     warn(f"Pi starts without the project's own resources, since the goal changed {printable(listing(loaded, 5))}.")
-    return replace(plan, pi_arguments=without_trust(plan.pi_arguments))
+    return replace(plan, pi_arguments=with_trust(plan.pi_arguments, trusted=False))

@@ -39,7 +39,7 @@ def run_in_worktree(
             )
         place = Workplace(home, worktree, plan.settings, observer.warn, stop)
         if worktree.commit and plan.goal is None:
-            outcome = outcome_of(journal, home, Supervised(before), stored_plans.variables(plan))
+            outcome = outcome_of(journal, home, Supervised(before), plan.variables)
         else:
             if plan.goal is not None:
                 _go_on_from_branch(place, before)
@@ -51,7 +51,7 @@ def run_in_worktree(
             return outcome
         return _delivered(home, place, outcome, slug, observer, is_alone=not plan.batch)
     except StoppedError:
-        return outcome_of(journal, home, Supervised(before, Cancelled(stop.reason or "")), stored_plans.variables(plan))
+        return outcome_of(journal, home, Supervised(before, Cancelled(stop.reason or "")), plan.variables)
     except FilesError as error:
         raise DoggedError(f"The worktree cannot be made: {error}.") from None
 

@@ -37,7 +37,7 @@ def run_plan(home: Home, journal: Journal, plan: Plan, before: State, observer: 
         raise RefusedError(ended.mishap.reason)
     if not ended.state.entered:  # Pi never got as far as the session.
         ended = Supervised(before, ended.mishap)
-    return outcome_of(journal, home, ended, stored_plans.variables(plan))
+    return outcome_of(journal, home, ended, plan.variables)
 
 
 def _supervise(home: Home, journal: Journal, plan: Plan, before: State, observer: Observer, stop: Stop) -> Supervised:

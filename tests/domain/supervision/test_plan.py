@@ -1,3 +1,5 @@
+import pytest
+
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision import plan as supervision
 from pi_dogged.domain.supervision.plan import Plan, replied
@@ -63,3 +65,18 @@ def test_each_reply_gets_the_limits_that_the_user_set_and_a_pass_becomes_a_new_g
     passed.reply(after_a_tool=True)
     change = replied(first, Plan(), None, passed.state, passed.goal, "Add a test")
     assert (change.goal[:9], change.goal[-10:], change.settings) == ("the goal\n", "Add a test", first.allowance)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "given", "expected"),
+    [
+        ("--model a", "", "--model a"),
+        ("--model a", "--model b", "--model b"),
+        ("-na --model a", "--model b", "--model b --no-approve"),
+        ("--model a --no-approve", "-a", "--model a --approve"),
+        ("--model a --approve", "--api-key k", "--model a --api-key k --approve"),
+    ],
+)
+def test_a_resume_keeps_the_trust_and_a_key_replaces_no_argument(earlier, given, expected):
+    plans = (Plan(pi_arguments=tuple(each.split())) for each in (earlier, given))
+    assert " ".join(supervision.resumed(*plans, None, Sim().state).pi_arguments) == expected
