@@ -41,7 +41,8 @@ class Work:
         contents, worktree = self.project.contents, self.worktree
         self.contents = contents = replace(contents, borrowed=[*contents.borrowed, _objects(worktree.git)])
         self.tracked, self.after = contents.files(worktree.tree), contents.files(self.end)
-        self.before = contents.files(self.start) if self.start else self.after
+        start = worktree.start if worktree.start and contents.holds(worktree.start) else self.start
+        self.before = contents.files(start) if start else self.after
         self.submodules = tuple(f"{name}/" for name, file in self.tracked.items() if mode(file) == SUBMODULE)
 
     @cached_property

@@ -47,6 +47,7 @@ class Worktree(msgspec.Struct, frozen=True):
     commit: str | None = None  # Of the files as they are, once they have passed.
     committed_goal: str = ""
     tree: str = ""  # That the files were made from. Empty while the folder is a linked worktree of the user's.
+    start: str | None = None  # The checkpoint of the files when they were that tree, if an earlier goal took it.
     is_sparse: bool = False
     setup: str | None = None
     set_up_at: float = 0  # When it first was.
@@ -129,10 +130,16 @@ def fill(worktree: Worktree, parents: Sequence[str], files: Merged) -> Worktree:
     keep(worktree, parents)
     fill_folder(git, path, parents[0], files.tree, (worktree.tree or _head(worktree)) if is_there else None)
     _unregister(worktree)
-    filled = replace(worktree, parents=tuple(parents), tree=files.tree, conflicts=files.conflicts, commit=None)
-    filled = filled if is_there else replace(filled, set_up_at=0)
     return replace(
-        filled, is_sparse=_is_sparse(git), is_set_up=is_there and worktree.is_set_up and files.tree == worktree.tree
+        worktree,
+        parents=tuple(parents),
+        tree=files.tree,
+        start=None,
+        conflicts=files.conflicts,
+        commit=None,
+        is_sparse=_is_sparse(git),
+        is_set_up=is_there and worktree.is_set_up and files.tree == worktree.tree,
+        set_up_at=worktree.set_up_at if is_there else 0,
     )
 
 

@@ -62,6 +62,20 @@ def test_unfinished_work_outlasts_a_prune_and_is_resumed(make_world):
     assert files_on(world, "dogged/the-goal") == ["half", "whole"]
 
 
+def test_another_goal_in_the_same_folder_commits_what_the_first_did_to_filtered_and_sparse_files(make_world):
+    world = make_world(obedient)
+    for name, text in {".gitattributes": "*.txt filter=upper\n", "a.txt": "old\n", "gone": "", "out/b": ""}.items():
+        world.write(name, text)
+    world.git("init", "-q")
+    world.git("config", "filter.upper.clean", "tr a-z A-Z")
+    world.commit_all()
+    world.git("sparse-checkout", "set", "in")
+    flags = ("--check", "t=test -e whole", "--max-iterations", "1")
+    assert aside(world, "Begin\ndo: echo new > a.txt; rm -f gone", *flags).returncode == 3
+    branch = last_json(world.dogged("run", "Finish\ndo: touch whole", "--resume", "--json"))["branch"]
+    assert world.git("diff-tree", "--name-only", "HEAD", branch).split() == ["a.txt", "gone", "whole"]
+
+
 def test_a_shortcut_is_caught_in_a_worktree_too(make_world):
     world = make_world(obedient, reviews=[refuse("A shortcut.")])
     world.write("check.sh", "exit 1\n")

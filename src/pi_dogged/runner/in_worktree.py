@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.events.facts import SeedRead
+from pi_dogged.domain.rules import checkpoints
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.plan import Plan
@@ -62,6 +63,8 @@ def _go_on_from_branch(place: Workplace, before: State) -> None:
     is_resolving = worktree.merge_goal and goal and git_words.is_merge_goal(goal.text)
     is_cut_off = worktree.merging and not worktree.commit and not is_resolving  # It holds a merge, and nobody's work.
     if not worktree.commit and not is_cut_off:
+        if goal and not worktree.start:  # The commit will hold that goal's unfinished work too.
+            place.save(replace(worktree, start=checkpoints.trees(goal).get(0)))
         return
     tip = place.repository.branches().get(worktree.branch or "")
     own = tip or worktree.merging or worktree.commit

@@ -69,12 +69,15 @@ class Workplace:
             saved = f"`dogged diff {self.worktree.session}` has its work up to the last checkpoint."
             raise DoggedError(f"The worktree {self.worktree.cwd} no longer exists. {saved}")
         with self._confinement():
-            yield from self._set_up(seed)
+            isolation = self._set_up(seed)
+            yield
+            if problem := isolation.repointed():
+                self._warn(problem)
 
     def _confinement(self) -> AbstractContextManager[object]:
         return confinement(self._home, self.worktree.session, self.worktree.cwd, self._flags, self._warn)
 
-    def _set_up(self, seed: SeedRead) -> Iterator[None]:
+    def _set_up(self, seed: SeedRead) -> setting_up.Isolation:
         commands = [*filter(None, [seed.setup]), *(check.command for check in seed.checks)]
         isolation = setting_up.isolate(self.worktree, commands, has_setup=bool(seed.setup))
         for note in isolation.notes:
@@ -96,9 +99,7 @@ class Workplace:
                     self.worktree, is_set_up=True, from_setup=made, setup=seed.setup, set_up_at=first or time.time()
                 )
             )
-        yield
-        if problem := isolation.repointed():
-            self._warn(problem)
+        return isolation
 
     def run(self, check: Check, timeout_ms: int, tests: ReadTests | None = None, *, alone: bool = False) -> Result:
         """Outside any loop. Raises if the run is stopped meanwhile."""
@@ -145,13 +146,15 @@ class Workplace:
         else:
             text = commits.message_of(git, worktree.merging) if worktree.merging else self._message(state, goal)
             commit = commits.commit_tree(git, tree, worktree.parents, text)
-        return self.committed(commit, goal.id, time.time() if is_as_it_passed else goal.started)
+        return self.committed(commit, goal.id, time.time() if is_as_it_passed else goal.started, end)
 
-    def committed(self, commit: str, goal: str, at: float) -> str:
+    def committed(self, commit: str, goal: str, at: float, checkpoint: str | None = None) -> str:
         """Files that are written after `at` count as somebody's edits."""
         worktrees.keep(self.worktree, [commit])
         tree = commits.tree_of(self.worktree.git, commit)
-        self.save(replace(self.worktree, commit=commit, committed_goal=goal, committed_at=at, tree=tree))
+        self.save(
+            replace(self.worktree, commit=commit, committed_goal=goal, committed_at=at, tree=tree, start=checkpoint)
+        )
         return commit
 
     def tidy(self) -> None:
