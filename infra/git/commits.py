@@ -8,6 +8,7 @@ from pi_dogged.infra.errors import FilesError
 from pi_dogged.infra.git.command import Git
 
 NO_IDENTITY = {"name": "dogged", "email": "dogged@localhost"}
+_MOST_SEARCHED = 300
 
 
 class Merged(NamedTuple):
@@ -53,6 +54,13 @@ def parents_of(git: Git, commit: str) -> list[str]:
 
 def message_of(git: Git, commit: str) -> str:
     return git.run("cat-file", "commit", commit).partition("\n\n")[2]
+
+
+def of_session(git: Git, tip: str, session: str) -> list[str]:
+    """The commits that name it, oldest first. They are near the tip, so a long history is not searched."""
+    near = git.run("rev-list", f"--max-count={_MOST_SEARCHED}", tip)
+    found = git.run("rev-list", "--no-walk=unsorted", "--fixed-strings", f"--grep={session}", "--stdin", stdin=near)
+    return found.split()[::-1]
 
 
 def merge(git: Git, bases: Sequence[str]) -> tuple[tuple[str, ...], Merged]:

@@ -26,6 +26,7 @@ from pi_dogged.infra.git.repositories import LocalRepository, git_in
 from pi_dogged.infra.locks import locked
 
 _FILE_CLOCK_LAG_S = 0.02
+_SHARED_START = 23  # All of a UUID but its last group.
 
 
 class Worktree(msgspec.Struct, frozen=True):
@@ -88,31 +89,36 @@ def all_worktrees(home: Home, starting: str = "") -> Iterator[Worktree]:
             yield _decode(path)
 
 
+def merge_session(session: str, commit: str) -> str:
+    """For a merge that cannot use the goal's own folder. It has the form of a UUID, and begins like the goal's."""
+    return f"{session[:_SHARED_START]}-{commit[:12]}"
+
+
+def of_goal(home: Home, session: str) -> list[Worktree]:
+    """Its own, and those of its merges."""
+    return list(all_worktrees(home, starting=session[:_SHARED_START]))
+
+
 def add(
-    home: Home,
-    repository: LocalRepository,
-    session: str,
-    name: str,
-    bases: Sequence[str],
-    checkout: str | None,
-    folder: str,
+    home: Home, repository: LocalRepository, session: str, name: str, bases: Sequence[str], source: Source
 ) -> Worktree:
     """Several bases are merged. If they conflict, the markers stay for the model to resolve."""
     make_private(home.root)
     # A folder of its own above it takes the instructions that lie above the user's checkout.
     path = home.worktrees.resolve() / file_name(session) / f"{name}-{file_name(session)[:8]}"
     shutil.rmtree(path.parent, ignore_errors=True)  # With no record, it is what a crash left of an earlier try.
-    worktree = Worktree(session, str(path), str(repository.folder), checkout, folder, ())
+    checkout = None if source.remote else source.checkout
+    worktree = Worktree(session, str(path), str(repository.folder), checkout, source.folder, ())
     return save(home, fill(worktree, *commits.merge(repository.git, bases)))
 
 
 @contextmanager
 def scratch(home: Home, repository: LocalRepository, name: str, base: str, source: Source) -> Iterator[Worktree]:
     """One that lasts only as long as its checks take."""
-    session, checkout = str(uuid.uuid4()), None if source.remote else source.checkout
+    session = str(uuid.uuid4())
     with locked(home.task_lock(session), timeout_s=0):
         try:
-            made = add(home, repository, session, name, [base], checkout, source.folder)
+            made = add(home, repository, session, name, [base], source)
         except FilesError as error:
             raise DoggedError(f"The worktree cannot be made: {error}.") from None
         try:

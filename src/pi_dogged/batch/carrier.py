@@ -106,7 +106,7 @@ class Carrier:
         except FilesError as error:
             result = replace(result, status="failed", reason=f"it passed, but {error}")
         if order.source.remote and result.commit and result.status == "passed":  # The remote has it now.
-            for worktree in worktrees.all_worktrees(self.home, starting=order.session[:23]):
+            for worktree in worktrees.of_goal(self.home, order.session):
                 if worktree.commit and not leftovers.edited_files(worktree):
                     worktrees.remove(self.home, worktree)
         return b.TaskFinished(task.number, result)

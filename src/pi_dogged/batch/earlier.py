@@ -11,6 +11,7 @@ from pi_dogged.domain.text.units import count
 from pi_dogged.infra.batches import finding
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
+from pi_dogged.infra.git import commits
 from pi_dogged.infra.git.repositories import repository_of
 from pi_dogged.infra.journal.store import Journal
 
@@ -31,8 +32,7 @@ def with_earlier_work(
 
     def tip_of(goal: BatchGoal) -> str | None:
         tip = tips.get(goal.branch or "")
-        is_own = tip and git.run("log", "-1", "--format=%H", "-F", f"--grep={goal.session}", tip, f"^{source.commit}")
-        return tip if is_own else None
+        return tip if tip and commits.of_session(git, tip, goal.session) else None
 
     if into in tips and (ahead := int(git.run("rev-list", "--count", tips[into], f"^{source.commit}"))):
         warn(f"{into} already holds earlier work: {count(ahead, 'commit')}. Tonight's goals are merged on top of that.")

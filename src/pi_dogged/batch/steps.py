@@ -47,7 +47,7 @@ class Steps:
         order = self.order
         if not (worktree := worktrees.load(self.home, order.session)):
             self.repository.fetch()
-            worktree = self._add_worktree(order.session, self._slug, order.bases)
+            worktree = self._add_worktree(order.session, order.bases)
         return self._loop(self._place(worktree), merging.work_plan(order, worktree.conflicts))
 
     def _publish(self) -> TaskResult:
@@ -73,7 +73,7 @@ class Steps:
                     return replace(passed, commit=onto)
                 case "a commit" if commits.parents_of(git, order.commit) == [onto]:
                     return replace(passed, commit=order.commit)
-            place = self._place(worktree or self._add_worktree(self._merge_session, self._slug, (order.commit,)))
+            place = self._place(worktree or self._add_worktree(self._merge_session, (order.commit,)))
             if commit := self._check_merge(place, files, onto, tip):
                 return replace(passed, commit=commit)
             worktree = place.worktree
@@ -140,19 +140,17 @@ class Steps:
     def _merge_session(self) -> str:
         order = self.order
         is_used = self.home.runner_plan(order.session).exists()  # Pi keeps a session to its folder.
-        return f"{order.session[:23]}-{order.commit[:12]}" if is_used else order.session
+        return worktrees.merge_session(order.session, order.commit) if is_used else order.session
 
-    def _add_worktree(self, session: str, name: str, bases: tuple[str, ...]) -> Worktree:
-        source = self.order.source
-        checkout = None if source.remote else source.checkout
-        return worktrees.add(self.home, self.repository, session, name, bases, checkout, source.folder)
+    def _add_worktree(self, session: str, bases: tuple[str, ...]) -> Worktree:
+        return worktrees.add(self.home, self.repository, session, self._slug, bases, self.order.source)
 
     def _place(self, worktree: Worktree) -> Workplace:
         return Workplace(self.home, worktree, self.order.plan.settings, self.observer.warn, self.stop)
 
     def _tidy(self, *, is_done: bool) -> None:
         """Once a branch has the commit, whatever was kept for it can go."""
-        for worktree in worktrees.all_worktrees(self.home, starting=self.order.session[:23]) if is_done else ():
+        for worktree in worktrees.of_goal(self.home, self.order.session) if is_done else ():
             self._place(worktree).tidy()
         for session in self.order.attempts:  # Their checkpoints keep their work.
             if (earlier := worktrees.load(self.home, session)) and (found := latest(self.journal, session)):

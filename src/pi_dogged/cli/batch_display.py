@@ -1,20 +1,16 @@
 """What `dogged batch` shows: a live table on a terminal, plain lines in a pipe, or JSON."""
 
-import os
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import partial
-from queue import SimpleQueue
 
 from rich.live import Live
 from rich.text import Text
 
 from pi_dogged.cli.batch_table import Line, table_lines
 from pi_dogged.cli.output import emit, local_time, say, warn
-from pi_dogged.cli.run_display import PROGRESS_EVERY_S, console, styled
+from pi_dogged.cli.run_display import PROGRESS_EVERY_S, can_redraw, console, styled
+from pi_dogged.cli.run_printer import PrintQueue
 from pi_dogged.domain.batch.orders import checks_of
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.batch.workers import Worker, lack_of_workers
@@ -24,7 +20,6 @@ from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.sanitize.shown import shown
 from pi_dogged.domain.text.units import count, listing, shorten
 from pi_dogged.infra.config.home import Home
-from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.steering.sending import live_loops
 from pi_dogged.projections import story
@@ -33,50 +28,41 @@ from pi_dogged.projections.batch_story import BatchStory
 from pi_dogged.projections.batch_table import rows, totals
 
 _REDRAW_S = 0.5
-_CLOSE_TIMEOUT_S = 3
 _MANY_FOLDERS = 10
 
 
-class BatchDisplay:
-    """Prints from a thread of its own, so that a reader who does not read holds up no goal."""
-
+class BatchDisplay(PrintQueue):
     def __init__(self, home: Home, journal: Journal | None, *, as_json: bool) -> None:
+        super().__init__()
         self._home, self._journal, self._as_json, self._story = home, journal, as_json, BatchStory()
-        is_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not as_json
+        is_terminal = can_redraw() and not as_json
         self._live = Live(console=console(), auto_refresh=False, transient=True) if is_terminal else None
         self._shown_at, self._lack = 0.0 if is_terminal else time.monotonic(), ""
-        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._thread = threading.Thread(target=self._print_all, daemon=True)
-        self._thread.start()
 
     def record(self, record: Record, batch: Batch) -> None:
         line = self._story.headline(record, batch)
         if self._as_json:
-            self._queue.put(lambda: emit(story.as_json(record) | ({"summary": line} if line else {})))
+            self.put(lambda: emit(story.as_json(record) | ({"summary": line} if line else {})))
         elif line:
-            self._queue.put(lambda: self._print(f"{local_time(record.time, '%H:%M:%S')}  {line}"))
+            self.put(lambda: self._print(f"{local_time(record.time, '%H:%M:%S')}  {line}"))
 
     def warn(self, text: str) -> None:
-        self._queue.put(lambda: self._print(text, "yellow") if self._live and self._live.is_started else warn(text))
+        self.put(lambda: self._print(text, "yellow") if self._live and self._live.is_started else warn(text))
 
     def show(self, batch: Batch, workers: list[Worker] | None) -> None:
         lack = (workers is not None and lack_of_workers(batch, workers)) or ""
         if lack and lack != self._lack and not self._live:
-            self._queue.put(lambda: self._print(lack))
+            self.put(lambda: self._print(lack))
         self._lack = lack
-        if time.monotonic() - self._shown_at >= (_REDRAW_S if self._live else PROGRESS_EVERY_S) and self._queue.empty():
+        if time.monotonic() - self._shown_at >= (_REDRAW_S if self._live else PROGRESS_EVERY_S) and self.is_empty:
             self._shown_at = time.monotonic()
-            self._queue.put(lambda: self._draw(batch, lack))
+            self.put(lambda: self._draw(batch, lack))
 
     def close(self) -> None:
         if self._live:
-            self._queue.put(self._live.stop)
-        printed = threading.Event()
-        self._queue.put(printed.set)
-        printed.wait(_CLOSE_TIMEOUT_S)
+            self.put(self._live.stop)
 
     def conclude(self, batch: Batch) -> None:
-        """Returns once all is printed."""
         lines: list[Line] = [
             ("", None),
             *table_lines(batch, {}, time.time()),
@@ -85,11 +71,9 @@ class BatchDisplay:
             (next_line(batch), None),
         ]
         for line, colour in lines:
-            self._queue.put(partial(self._print, line, colour))
+            self.put(partial(self._print, line, colour))
         if self._as_json:
-            self._queue.put(lambda: emit(batch_outcome(batch)))
-        self._queue.put(None)
-        self._thread.join()
+            self.put(lambda: emit(batch_outcome(batch)))
 
     def _ways_on(self, batch: Batch) -> Iterator[str]:
         yield from questions(batch)
@@ -120,12 +104,6 @@ class BatchDisplay:
             warn(text)
         else:
             say(text, colour)
-
-    def _print_all(self) -> None:
-        while job := self._queue.get():
-            with suppress(OSError, DoggedError):  # Losing the reader is no reason to drop a night's work.
-                job()
-                sys.stdout.flush()
 
 
 def print_reading(submitted: b.BatchSubmitted, *, as_json: bool) -> None:

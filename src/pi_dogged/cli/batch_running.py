@@ -2,6 +2,8 @@
 
 import os
 import time
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from pi_dogged.batch.earlier import with_earlier_work
@@ -25,7 +27,7 @@ from pi_dogged.infra.pi.environment import require
 from pi_dogged.infra.pi.rpc import find_pi
 from pi_dogged.infra.sandbox import confining
 from pi_dogged.infra.team.access import find_team
-from pi_dogged.morning.choosing import Chosen
+from pi_dogged.morning.choosing import goals_of
 from pi_dogged.morning.pull_requests import Publisher
 from pi_dogged.projections.batch_outcome import exit_code
 from pi_dogged.runner.signals import stop_on_signals
@@ -65,22 +67,20 @@ def run_batch(own: BatchFlags, flags: RunFlags, *, as_json: bool) -> None:
     with stop_on_signals("dogged batch") as stop, Journal(home.journal) as journal:
         display = BatchDisplay(home, None if team else journal, as_json=as_json)
         publisher = Publisher(lambda done: display.warn(done.line) if done.file else None, display.warn)
-
-        def publish(batch: Batch) -> None:
-            passed = {goal.session for goal in batch.goals if goal.status == "passed" and goal.branch}
-            if batch.options.pr and not publisher.has_tried(passed):
-                publisher.publish(Chosen(home, journal, "", finding.log_of(home, journal, receipt)).passed_in_batch())
-
+        publish = partial(publisher.follow, lambda: goals_of(home, journal, finding.log_of(home, journal, receipt)))
         coordinator = Coordinator(home, receipt.id, display, stop, opening, bool(submitted), publish)
+        secret = split_off(SECRET_OPTION, plan.pi_arguments)[1]
         try:
-            secret = split_off(SECRET_OPTION, plan.pi_arguments)[1]
-            batch = coordinator.run_on_team(team, detach=own.detach) if team else coordinator.run_here(journal, secret)
+            with closing(display):
+                batch = (
+                    coordinator.run_on_team(team, detach=own.detach) if team else coordinator.run_here(journal, secret)
+                )
+            batch = finding.with_open_questions(journal, batch)
+            for problem in reports.write_reports(batch, flags.junit) if batch.ended else ():
+                display.warn(problem)
+            display.conclude(batch)
         finally:
-            display.close()
-        batch = finding.with_open_questions(journal, batch)
-        for problem in reports.write_reports(batch, flags.junit) if batch.ended else ():
-            display.warn(problem)
-        display.conclude(batch)
+            display.drain(stop)
     code = exit_code(batch)
     code = FAILED_EXIT_CODE if code == 0 and publisher.problems else code
     # The queue's threads would hold up an orderly exit, and whatever they had in hand is taken up on a resume.

@@ -64,6 +64,10 @@ def _colour(event: Event) -> str | None:
     return "yellow" if warnings_of(event) else None
 
 
+def can_redraw() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def console() -> Console:
     return Console(highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto")
 
@@ -162,12 +166,12 @@ class JsonDisplay(PlainDisplay):
 def display_for(*, as_json: bool) -> PlainDisplay:
     if as_json:
         return JsonDisplay()
-    return LiveDisplay() if sys.stdout.isatty() and os.environ.get("TERM") != "dumb" else PlainDisplay()
+    return LiveDisplay() if can_redraw() else PlainDisplay()
 
 
 def _panel(state: State, now: float) -> list[str]:
     if not (goal := state.live_goal):
-        return ["Finishing…" if state.loop_ran else "Starting Pi…"]
+        return ["Finishing…" if state.loop_ran else "Starting…"]
     return [
         f"Goal: {shorten(goal.text, 200)}",
         f"Iteration {goal.iteration}/{state.settings.max_iterations} · {activity(state, now)}",

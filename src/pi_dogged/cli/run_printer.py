@@ -1,6 +1,5 @@
 """Printing from a thread, so that a reader who does not read holds up neither the run nor a signal."""
 
-import os
 import sys
 import threading
 from collections.abc import Callable
@@ -11,41 +10,28 @@ from pi_dogged.cli.output import warn
 from pi_dogged.cli.run_display import PlainDisplay
 from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.state.model import State
+from pi_dogged.infra.errors import DoggedError
 from pi_dogged.runner.outcome import RunOutcome
 from pi_dogged.runner.signals import Stop
 
 _TIMEOUT_AFTER_SIGNAL_S = 3
 
 
-class Printer:
-    def __init__(self, display: PlainDisplay) -> None:
-        self._display = display
+class PrintQueue:
+    def __init__(self) -> None:
         self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._print_all, daemon=True)
         self._thread.start()
-        self._queue.put(display.open)
 
-    def show(self, news: list[Record], state: State) -> None:
-        if news or self._queue.empty():  # Ticks of the clock must not pile up.
-            self._queue.put(lambda: self._display.show(news, state))
+    def put(self, job: Callable[[], None]) -> None:
+        self._queue.put(job)
 
-    def announce(self, state: State) -> None:
-        self._queue.put(lambda: self._display.announce(state))
-
-    def close(self) -> None:
-        self._queue.put(self._display.close)
-
-    def warn(self, text: str) -> None:
-        self._queue.put(lambda: warn(text))
-
-    def tell(self, text: str) -> None:
-        self._queue.put(lambda: self._display.tell(text))
-
-    def conclude(self, outcome: RunOutcome) -> None:
-        self._queue.put(lambda: self._display.conclude(outcome))
+    @property
+    def is_empty(self) -> bool:
+        return self._queue.empty()
 
     def drain(self, stop: Stop) -> None:
-        """Wait for the reader: without end, unless a signal came."""
+        """Waits for the reader: without end, unless a signal came."""
         self._queue.put(None)
         while self._thread.is_alive() and not stop.reason:
             self._thread.join(0.1)
@@ -53,10 +39,34 @@ class Printer:
 
     def _print_all(self) -> None:
         while job := self._queue.get():
-            with suppress(OSError):
+            with suppress(OSError, DoggedError):  # Losing the reader is no reason to drop a night's work.
                 job()
-        for stream in (sys.stdout, sys.stderr):
-            try:
-                stream.flush()
-            except OSError:  # The reader has gone, for which Python would turn our exit code into 120.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+                sys.stdout.flush()
+
+
+class Printer(PrintQueue):
+    """For one run."""
+
+    def __init__(self, display: PlainDisplay) -> None:
+        super().__init__()
+        self._display = display
+        self.put(display.open)
+
+    def show(self, news: list[Record], state: State) -> None:
+        if news or self.is_empty:  # Ticks of the clock must not pile up.
+            self.put(lambda: self._display.show(news, state))
+
+    def announce(self, state: State) -> None:
+        self.put(lambda: self._display.announce(state))
+
+    def close(self) -> None:
+        self.put(self._display.close)
+
+    def warn(self, text: str) -> None:
+        self.put(lambda: warn(text))
+
+    def tell(self, text: str) -> None:
+        self.put(lambda: self._display.tell(text))
+
+    def conclude(self, outcome: RunOutcome) -> None:
+        self.put(lambda: self._display.conclude(outcome))

@@ -88,11 +88,6 @@ class Chosen:
         assert self.batch
         return Chosen(self.home, self.journal, self.batch.goals[place].session, self.log, place)
 
-    def passed_in_batch(self) -> list["Chosen"]:
-        """Those that have a branch, as things stand now."""
-        goals = self.log.refresh().goals if self.log else ()
-        return [self.sibling(place) for place, goal in enumerate(goals) if goal.status == "passed" and goal.branch]
-
     def recorded(self, *kinds: type[_Fact]) -> list[_Fact]:
         records = self.journal.session_records_of(self.session, [kind.tag() for kind in kinds])
         return [record.event for record in records if isinstance(record.event, kinds)]
@@ -132,7 +127,11 @@ def choose(home: Home, journal: Journal, name: str) -> Chosen:
 def latest_batch(home: Home, journal: Journal) -> list[Chosen]:
     if not (log := _latest_log(home, journal)):
         raise RefusedError("No batch was started here. Name a goal by its session or its branch.")
-    return [Chosen(home, journal, goal.session, log, place) for place, goal in enumerate(log.batch.goals)]
+    return goals_of(home, journal, log)
+
+
+def goals_of(home: Home, journal: Journal, log: BatchLog) -> list[Chosen]:
+    return [Chosen(home, journal, goal.session, log, place) for place, goal in enumerate(log.refresh().goals)]
 
 
 def _latest_log(home: Home, journal: Journal) -> BatchLog | None:

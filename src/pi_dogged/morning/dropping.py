@@ -31,6 +31,8 @@ from pi_dogged.morning.choosing import Chosen
 from pi_dogged.runner.signals import Stop
 from pi_dogged.runner.workplace import Workplace
 
+_ADVICE = "Name the goals that need it too, or take it out by hand with git revert."
+
 
 class NeededError(DoggedError):
     """The `--into` branch cannot do without the goals, so nothing was dropped."""
@@ -123,9 +125,6 @@ def _without(git: Git, batch: Batch, goals: Sequence[BatchGoal], tip: str) -> tu
     return head or tip, rewritten
 
 
-_ADVICE = "Name the goals that need it too, or take it out by hand with git revert."
-
-
 def _check(
     home: Home,
     repository: LocalRepository,
@@ -183,5 +182,5 @@ def _remove_folders(goal: Chosen, dropped: Dropped) -> None:
 def _folders(goal: Chosen) -> Iterator[worktrees.Worktree]:
     """Of each attempt and each merge."""
     for session in dict.fromkeys(filter(None, [goal.session, *(goal.in_batch.sessions if goal.in_batch else ())])):
-        for worktree in list(worktrees.all_worktrees(goal.home, starting=session[:23])):
+        for worktree in worktrees.of_goal(goal.home, session):
             yield worktrees.adopt(goal.home, worktree)

@@ -6,9 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from pi_dogged.domain.batch.results import usage_of
+from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.commits import pull_request
 from pi_dogged.domain.events.base import Fact
-from pi_dogged.domain.events.batch import GoalPublished
+from pi_dogged.domain.events.batch import GoalPublished, Usage
 from pi_dogged.domain.events.facts import PullRequestOpened, PullRequestRead
 from pi_dogged.domain.text.units import count
 from pi_dogged.infra import locks
@@ -165,7 +167,8 @@ class PullRequest:
     def _head(self) -> str:
         """Another night, or another person, may have used the same name."""
         other, theirs = f"{self._branch}-{self._goal.session[:8]}", self._remote.tip(self._branch)
-        is_taken = theirs and not commits.holds(self._git, self._tip, theirs) and not self._of_goal(theirs)
+        is_other = theirs and not commits.of_session(self._git, theirs, self._goal.session)
+        is_taken = theirs and is_other and not commits.holds(self._git, self._tip, theirs)
         return other if self._remote.tip(other) or is_taken else self._branch
 
     @cached_property
@@ -181,34 +184,35 @@ class PullRequest:
     @cached_property
     def _own_commits(self) -> list[tuple[str, str]]:
         """Oldest first, with their messages. If the user has reworded them all, it is the last commit."""
-        return self._of_goal(self._tip) or [(self._tip, commits.message_of(self._git, self._tip))]
+        own = commits.of_session(self._git, self._tip, self._goal.session) or [self._tip]
+        return [(commit, printable(commits.message_of(self._git, commit))) for commit in own]
 
     @property
     def _start(self) -> str:
         return commits.parents_of(self._git, self._own_commits[0][0])[0]
-
-    def _of_goal(self, tip: str) -> list[tuple[str, str]]:
-        listed = self._git.records("log", "--no-show-signature", "--max-count=300", "--reverse", "--format=%H %B", tip)
-        pairs = (each.partition(" ")[::2] for each in listed)
-        return [(commit, printable(text)) for commit, text in pairs if self._goal.session in text]
 
     @property
     def _outcome(self) -> dict[str, Any]:
         """With the spend of all its runs."""
         goal, state = self._goal.in_batch, self._goal.state
         if goal and goal.work and goal.work.outcome:
-            usage = goal.usage.values()
-            spent = {"tokens": sum(e.tokens for e in usage), "duration_s": sum(e.seconds for e in usage)}
-            return goal.work.outcome | (spent | {"cost_usd": goal.cost} if usage else {})
+            return goal.work.outcome | (_spend([*goal.usage.values()]) if goal.usage else {})
         if not state or state.status != "passed":
             raise RefusedError(f'The last change to "{self._goal.title}" has not passed. Reply to it, or drop it.')
         loops = [*goals_before(self._goal.journal, state).values(), *filter(None, [state.branch.goal])]
-        spent = {"tokens": sum(e.tokens for e in loops), "duration_s": sum(e.seconds for e in loops)}
-        return outcome(state) | spent | {"cost_usd": sum(each.cost for each in loops)}
+        return outcome(state) | _spend([*map(usage_of, loops)])
 
     @property
     def _diverged(self) -> str:
         return f"The remote's {self._head} has commits that {self._branch} lacks, and the other way round. Merge them."
+
+
+def _spend(loops: list[Usage]) -> dict[str, float]:
+    return {
+        "tokens": sum(each.tokens for each in loops),
+        "cost_usd": sum(each.cost for each in loops),
+        "duration_s": sum(each.seconds for each in loops),
+    }
 
 
 @dataclass
@@ -221,8 +225,11 @@ class Publisher:
     problems: int = 0
     _tried: set[str] = field(default_factory=set)
 
-    def has_tried(self, sessions: set[str]) -> bool:
-        return sessions <= self._tried
+    def follow(self, goals: Callable[[], list[Chosen]], batch: Batch) -> None:
+        """Under `--pr`, each goal of a running batch as it passes."""
+        passed = {goal.session for goal in batch.goals if goal.status == "passed" and goal.branch}
+        if batch.options.pr and (due := passed - self._tried):
+            self.publish(goal for goal in goals() if goal.session in due)
 
     def publish(self, goals: Iterable[Chosen]) -> None:
         for goal in goals:

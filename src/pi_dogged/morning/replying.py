@@ -1,9 +1,9 @@
 """A goal goes on in its session with the user's words, and its batch takes the result."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from dataclasses import replace as with_fields
+from functools import partial
 from typing import Protocol
 
 from pi_dogged.batch.task_results import answers
@@ -26,7 +26,8 @@ from pi_dogged.infra.journal.liveness import pi_at_work
 from pi_dogged.infra.journal.lookups import goals_before, latest
 from pi_dogged.infra.pi.environment import require
 from pi_dogged.infra.worktrees import worktrees
-from pi_dogged.morning.choosing import Chosen
+from pi_dogged.morning.choosing import Chosen, goals_of
+from pi_dogged.morning.pull_requests import Publisher
 from pi_dogged.projections.batch_outcome import reason_of, way_on
 from pi_dogged.projections.batch_story import BatchStory
 from pi_dogged.runner import stored_plans
@@ -89,7 +90,7 @@ def plan_of_reply(goal: Chosen, state: State, text: str, given: Plan, stall_s: f
 
 
 def reply(
-    goal: Chosen, state: State, plan: Plan, observer: ReplyObserver, stop: Stop, on_tick: Callable[[Batch], None]
+    goal: Chosen, state: State, plan: Plan, observer: ReplyObserver, stop: Stop, publisher: Publisher
 ) -> RunOutcome:
     home, journal = goal.home, goal.journal
     if goal.batch:
@@ -99,7 +100,7 @@ def reply(
     outcome = run_in_worktree(None, home, journal, plan, state, observer, stop)
     if not goal.log or outcome.cancelled or stop.reason:
         return outcome
-    batch = _hand_to_batch(goal, plan, _Follower(observer, BatchStory()), stop, on_tick)
+    batch = _hand_to_batch(goal, plan, _Follower(observer, BatchStory()), stop, publisher)
     now = batch.goals[goal.place]
     if outcome.exit_code:
         return outcome
@@ -115,9 +116,7 @@ def reply(
     return with_fields(outcome, mishap=Failed(f"it passed, but is not merged: {reason}. {way_on(batch, now)}"))
 
 
-def _hand_to_batch(
-    goal: Chosen, plan: Plan, follower: "_Follower", stop: Stop, on_tick: Callable[[Batch], None]
-) -> Batch:
+def _hand_to_batch(goal: Chosen, plan: Plan, follower: "_Follower", stop: Stop, publisher: Publisher) -> Batch:
     """If another process is running the batch, that one merges the result."""
     from pi_dogged.batch.coordinator import BatchBusyError, Coordinator
 
@@ -129,10 +128,11 @@ def _hand_to_batch(
         is_cut_off = not batch.ended and any(each.task for each in batch.goals)
         return [*answers(home, journal, batch), *[b.BatchResumed(batch.run, batch.options, True)] * is_cut_off]
 
+    publish = partial(publisher.follow, partial(goals_of, home, journal, log))
+    secret = split_off(SECRET_OPTION, plan.pi_arguments)[1]
     while True:
         try:
-            secret = split_off(SECRET_OPTION, plan.pi_arguments)[1]
-            Coordinator(home, log.id, follower, stop, opening, False, on_tick).run_here(journal, secret)
+            Coordinator(home, log.id, follower, stop, opening, False, publish).run_here(journal, secret)
             return log.refresh()
         except BatchBusyError:
             for fact in answers(home, journal, log.refresh()):

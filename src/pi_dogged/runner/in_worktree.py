@@ -32,7 +32,7 @@ def run_in_worktree(
     try:
         if source:
             repository = LocalRepository(home, Path(source.checkout))
-            worktrees.add(home, repository, before.session, slug, [source.commit], source.checkout, source.folder)
+            worktrees.add(home, repository, before.session, slug, [source.commit], source)
         if not (worktree := worktrees.load(home, before.session)):
             raise RefusedError(
                 f"The worktree of session {before.session} was dropped or pruned. "

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.events.facts import SeedRead
 from pi_dogged.domain.outputs.jobs import CheckCommit, RunCheck
 from pi_dogged.infra.config.home import Home
@@ -26,7 +27,7 @@ class Aside(Project):
     def __init__(self, checkout, dogged, session="session-1", made=None, **seed):
         self.home, self.session, head = dogged, session, checkout.git("rev-parse", "HEAD")
         repository = LocalRepository(dogged, checkout.path)
-        made = made or worktrees.add(dogged, repository, session, "goal", [head], str(checkout.path), ".")
+        made = made or worktrees.add(dogged, repository, session, "goal", [head], Source(str(checkout.path), ".", head))
         self.place = Workplace(dogged, made, {"sandbox": "false"}, print, Stop())
         super().__init__(Path(made.path))
         with self.place.set_up(SeedRead(**seed)), open_project(self.path, dogged, session) as opened:

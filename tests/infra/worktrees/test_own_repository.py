@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from pi_dogged.domain.events.batch import Source
 from pi_dogged.infra.git.repositories import RemoteRepository
 from pi_dogged.infra.worktrees import leftovers, worktrees
 
@@ -92,7 +93,8 @@ def test_a_worker_pushes_files_with_their_content(scratch, home, aside, object_f
     home.git("config", "--global", "safe.bareRepository", bare)
     dogged = aside(repo).home
     (remote := RemoteRepository(dogged, url)).fetch()
-    made = worktrees.add(dogged, remote, "on-worker", "goal", [remote.branches()["main"]], None, ".")
+    source = Source("/elsewhere", ".", remote.branches()["main"], "the remote")
+    made = worktrees.add(dogged, remote, "on-worker", "goal", [source.commit], source)
     goal = aside(repo, session="on-worker", made=made)
     assert goal.files()["old.bin"] == "old"
     branch = remote.publish("goal", goal.write({"new.bin": "new"}).committed())

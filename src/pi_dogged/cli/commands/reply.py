@@ -11,7 +11,6 @@ from pi_dogged.cli.options import json_option, load_settings, message
 from pi_dogged.cli.output import emit, say, warn
 from pi_dogged.cli.run_options import PassingOn, RunFlags, run_options
 from pi_dogged.cli.run_printer import Printer
-from pi_dogged.domain.batch.state import Batch
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.morning import replying
@@ -51,11 +50,7 @@ def command(name: str, text: str | None, from_pr: bool, as_json: bool, **options
 
     def run(printer: Printer, stop: Stop) -> RunOutcome:
         publisher, batch = publisher_for(printer), goal.batch
-
-        def publish(batch: Batch) -> None:
-            publisher.publish(goal.passed_in_batch() if batch.options.pr else ())
-
-        result = replying.reply(goal, state, plan, printer, stop, publish)
+        result = replying.reply(goal, state, plan, printer, stop, publisher)
         if read and not result.cancelled and result.state.branch.goal != state.branch.goal:
             goal.record(read)
         is_asked = from_pr or plan.pr or (batch and batch.options.pr)
