@@ -39,10 +39,17 @@ def with_originals(
     return Selection(tuple(sorted(files)), tuple(sorted(every - files))) if files and files < every else None
 
 
-def holds(selection: Selection, before: Results, result: Result) -> bool:
-    """Whether a selected run passed, with as many tests as its files had. If not, only a whole run can tell why."""
-    owed = sum(case.outcome == "passed" and case.place in selection.files for case in before.cases)
-    return bool(result.passed and result.tests and result.tests.passed >= owed)
+def is_telling(selection: Selection, before: Results, now: Results, result: Result) -> bool:
+    """Whether a selected run with the originals says what a whole one would.
+
+    A pass needs as many tests as its files had. A failure needs a test that fails or cannot load, since a threshold
+    for coverage fails any selection. And some of its files must still be there, to show that they can pass in a copy.
+    """
+    if not (tests := result.tests):
+        return False
+    if result.passed:
+        return tests.passed >= sum(case.outcome == "passed" and case.place in selection.files for case in before.cases)
+    return bool(tests.failed or not tests.complete) and not _places(now).isdisjoint(selection.files)
 
 
 def new_and_changed(
@@ -77,8 +84,9 @@ def _stand_alone(paths: Collection[str], before: Results, now: Results, old: Ver
 def _reaches_others(path: str, old: Version, new: Version) -> bool:
     """What an unchanged test or helper does to others, it did at the start too."""
     same, ecosystem = {block for block in _blocks(old.text(path)) if block[0]}, ecosystem_of(path)
-    rest = "\n".join(
-        " " * _depth(text) + "pass" if (title, text) in same else text for title, text in _blocks(new.text(path))
+    rest = "".join(
+        f"{' ' * _depth(text)}pass\n" if (title, text) in same else f"{text}\n"
+        for title, text in _blocks(new.text(path))
     )
     rest = _HELPER.sub(lambda found: "def _(): pass\n" if found[0].rstrip() in old.text(path) else found[0], rest)
     edited = Version(new.paths, lambda each: rest if each == path else new.text(each))

@@ -21,6 +21,16 @@ def test_a_goal_runs_the_suite_twice_though_its_model_asks_for_the_checks(tmp_pa
         assert suite.executed() == SIZE + (SIZE + 1) + TESTS + 2
 
 
+def test_an_old_test_that_the_change_breaks_is_shown_to_fail_by_its_own_file(tmp_path):
+    with World(tmp_path, []) as world:
+        suite = Suite(world, "pytest")
+        work = f"sed -i.old 's/1$/22/' {suite.source(0)} {suite.tests(0)}; rm *.old tests/*.old"
+        world.model.script[:] = [call("bash", command=work), say()]
+        outcome = last_json(world.dogged("run", "Return 22", "--json", timeout=180))
+        assert [doubt["kind"] for doubt in outcome["evidence"]["doubts"]] == ["originals_fail"]
+        assert (outcome["status"], suite.executed()) == ("passed", 2 * SIZE + 4 * TESTS)
+
+
 def test_goals_share_a_baseline_and_one_that_comes_after_takes_the_pass_for_its_own(tmp_path):
     with World(tmp_path, [obedient]) as world:
         suite = Suite(world, "pytest")

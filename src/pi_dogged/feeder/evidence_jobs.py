@@ -117,15 +117,15 @@ def run_originals(
             for check in job.checks:
                 changes = file_edits.going_back(originals, edits.reverted[check.name])
                 witnesses = file_edits.witnesses_of(originals, check.command, changes)
-                aside = partial(check_aside, copy, changes=changes, witnesses=witnesses, run=run)
+                aside = partial(
+                    check_aside, copy, changes=changes, witnesses=witnesses, run=run, retries=retries[check.name]
+                )
                 before, now = _both_runs(state, store, check)
                 chosen = before and now and selection.with_originals(changes, before, now, *originals.versions)
                 try:
-                    few = chosen and _selected(aside, check, chosen, is_proven=lambda result: not result.passed)
-                    if chosen and before and few and selection.holds(chosen, before, few):
-                        results.append(few)
-                    else:  # A failure may come of the selection, as under a threshold for coverage.
-                        results.append(aside(check, retries=retries[check.name]))
+                    few = chosen and _selected(aside, check, chosen)
+                    is_telling = before and now and chosen and few and selection.is_telling(chosen, before, now, few)
+                    results.append(few if few and is_telling else aside(check))
                 except NotCheckedError as error:
                     problems.append(str(error))
         unproven = _unproven(state, store, edits, results)

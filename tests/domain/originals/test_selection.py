@@ -1,7 +1,9 @@
 import pytest
 
+from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.files.versions import Version
-from pi_dogged.domain.originals.selection import Selection, new_and_changed, with_originals
+from pi_dogged.domain.originals.selection import Selection, is_telling, new_and_changed, with_originals
+from pi_dogged.domain.test_results.compare import report
 from pi_dogged.domain.test_results.results import Case, Results
 
 A, B, C = "tests/test_a.py", "tests/test_b.py", "tests/test_c.py"
@@ -59,6 +61,23 @@ def test_an_edit_that_other_tests_may_notice_gets_the_whole_suite(select, edits)
     assert select(edits, results(), results(), *versions(edits)) is None
 
 
+@pytest.mark.parametrize(
+    ("code", "seen", "is_kept", "expected"),
+    [
+        (0, Results(results().cases[:2]), True, True),
+        (0, Results(results().cases[:1]), True, False),
+        (1, Results(results(failed=NAMES).cases[:2]), True, True),
+        (2, Results(unloaded=[A]), True, True),
+        (1, Results(results().cases[:2]), True, False),
+        (1, Results(results(failed=NAMES).cases[:2]), False, False),
+    ],
+    ids=["passes", "passes with fewer", "fails", "cannot load", "fails for coverage", "fails in a deleted file"],
+)
+def test_when_a_selected_run_stands_for_a_whole_one(code, seen, is_kept, expected):
+    now, result = Results(results().cases[0 if is_kept else 2 :]), Result("t", "", code, tests=report(seen, results()))
+    assert is_telling(Selection((A,), (B, C)), results(), now, result) == expected
+
+
 def test_a_runner_that_gives_only_totals_gets_the_whole_suite():
     totals = Results(unnamed={"passed": 4})
     assert with_originals([A], totals, totals, *versions({A: ADDED})) is None
@@ -71,6 +90,7 @@ def test_a_runner_that_gives_only_totals_gets_the_whole_suite():
         ("import os\n" + ADDED, "test_new", ("test_many", "test_one")),
         (ADDED.replace("m.seen = True", "pass"), "test_new", ("test_many",)),
         (ADDED.replace("[1, 2]", "[1, 3]"), "test_new", ("test_one",)),
+        (OLD.replace("m.f(n)", "m.f(n + 1)"), "test_many[2]", ("test_one",)),
         (ADDED.replace("LIMIT = 3", "LIMIT = 4"), "test_new", ()),
         (ADDED.replace("test_new", "test_one_more"), "test_one_more", ("test_many",)),
     ],
