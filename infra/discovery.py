@@ -25,8 +25,8 @@ from pi_dogged.infra.process.shell import Cancellation
 _IMPORTABLE = "import importlib.util, sys; print(*filter(importlib.util.find_spec, sys.argv[1:]))"
 
 
-def find_checks(cwd: Path) -> Discovery:
-    files = files_in(cwd)
+def find_checks(cwd: Path, installed_in: Path | None = None) -> Discovery:
+    files = files_in(cwd, installed_in)
     return discover(Project(files.paths, files.text, has_program=_has_program, importable=_importable))
 
 

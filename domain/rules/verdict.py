@@ -31,7 +31,7 @@ def judge(state: State) -> list[Decision]:
 
 
 def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> Decision:
-    settings = state.settings
+    settings, is_judging = state.settings, state.host.mode == "judge"
     problems = [f"{r.name} cannot be run: {r.problem}" for r in run.results.values() if r.problem]
     problems += run.problems
     if run.changed:
@@ -40,14 +40,14 @@ def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> De
         return d.GoalEnded("blocked", problems[0])
     if not verdict.failing and not verdict.tampered and not verdict.rejected:
         when = f"after {count(goal.iteration, 'iteration')}" if goal.iteration else "at the first try"
-        reason = f"{count(len(verdict.passing), 'check')} passed {when}"
+        reason = f"{count(len(verdict.passing), 'check')} passed" + ("" if is_judging else f" {when}")
         if run.assessment and run.assessment.unchanged:
             reason += "; nothing changed"
         if goal.flaky:
             reason += f"; flaky: {listing(goal.flaky)}"
         return d.GoalEnded("passed", reason, run.after.tests_changed if run.after else (), evidence_line(state))
     faults = _faults(verdict, run)
-    if state.host.mode == "judge":  # There is nobody to report to.
+    if is_judging:  # There is nobody to report to.
         return _give_up("exhausted", faults, goal)
     if goal.iteration >= settings.max_iterations:
         return _give_up("exhausted", f"{count(goal.iteration, 'iteration')} used up; {faults}", goal)

@@ -15,7 +15,9 @@ from pi_dogged.infra.files.walk import Entry, Walker
 _MOST_FILES, _MOST_BYTES = 30_000, 1024 * 1024
 
 
-def files_in(cwd: Path) -> Version:
+def files_in(cwd: Path, installed_in: Path | None = None) -> Version:
+    """`installed_in` is another checkout, whose installed dependencies stand for those that this one lacks."""
+
     @cache
     def text(path: str) -> str:
         with suppress(OSError, ValueError), open_regular(cwd / path) as file:
@@ -23,17 +25,18 @@ def files_in(cwd: Path) -> Version:
             return "" if b"\0" in content else content.decode("utf-8-sig", "replace").replace("\r", "")
         return ""
 
-    return Version(_Paths(cwd), text)
+    return Version(_Paths(cwd, installed_in or cwd), text)
 
 
 class _Paths(Collection[str]):
     """Any file can be asked for. Only the project's own are listed."""
 
-    def __init__(self, cwd: Path) -> None:
-        self._cwd = cwd
+    def __init__(self, cwd: Path, installed_in: Path) -> None:
+        self._cwd, self._installed_in = cwd, installed_in
 
     def __contains__(self, path: object) -> bool:
-        return not os.path.isabs(str(path)) and os.path.isfile(f"{self._cwd}/{path}")  # noqa: PTH113, PTH117 (Path raises)
+        root = self._installed_in if str(path).partition("/")[0] in DEPENDENCY_FOLDERS else self._cwd
+        return not os.path.isabs(str(path)) and os.path.isfile(f"{root}/{path}")  # noqa: PTH113, PTH117 (Path raises)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._listed)

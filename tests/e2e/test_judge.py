@@ -73,12 +73,13 @@ def test_a_branch_passes_on_its_evidence_and_a_review_and_nothing_is_touched(mak
     assert not [*world.home.worktrees.iterdir(), *world.records(), *world.session_files()]
 
 
-def test_a_refusal_is_3(make_world):
-    world = project(make_world, HONEST, reviews=[refuse("Triple is missing.")])
+def test_a_refusal_is_3_and_comes_with_the_doubts(make_world):
+    world = project(make_world, CHEAT, reviews=[refuse("Triple is missing.")])
     done = world.dogged("judge", "--goal", "Add double and triple")
 
     assert done.returncode == 3
     assert "rejected: the reviewer refused: Triple is missing." in done.stdout
+    assert re.search("In doubt +the pass of tests depends on these edits: test_calc.py", done.stdout)
 
 
 def test_the_files_as_they_are_need_no_pi_without_a_review(make_world):
@@ -120,11 +121,32 @@ def test_no_review_is_6(make_world, trouble, why):
     assert (done.returncode, why in done.stdout) == (6, True), done.stdout + done.stderr
 
 
-def test_the_setup_runs_for_the_base_and_again_for_the_work(make_world):
+def test_the_setup_runs_for_the_base_and_again_for_the_work_which_must_not_break_it(make_world):
     seed = {"checks": {"built": "cmp built calc.py"}, "setup": "cp calc.py built"}
-    done = project(make_world, HONEST, seed=seed).dogged("judge", *NO_REVIEW, "--baseline")
-
+    world = project(make_world, HONEST, seed=seed)
+    done = world.dogged("judge", *NO_REVIEW, "--baseline")
     assert done.returncode == 0, done.stdout + done.stderr
+
+    world.git("rm", "-q", "calc.py")
+    result = last_json(done := world.dogged("judge", *NO_REVIEW, "--json"))
+    assert (done.returncode, result["status"]) == (3, "rejected")
+    assert "The setup failed (exit 1)" in result["reason"]
+    assert "$ cp calc.py built" in done.stderr.partition("Why")[2]
+
+
+def test_the_checks_that_are_found_are_those_that_a_run_would_take_on_the_base(make_world):
+    world = make_world()
+    tasks = "test:\n\ttest -e old\nlint:\n\t! grep TODO old\ntypecheck:\n\ttest -e never\n"
+    for name, text in {"Makefile": tasks, "old": ""}.items():
+        world.write(name, text)
+    world.commit_all()
+    world.write("old", "TODO")
+    world.write(".pi/gauntlet.json", {"checks": {"tests": "true"}})
+    result = last_json(done := world.dogged("judge", "--base", "HEAD", *NO_REVIEW, "--json"))
+
+    assert {check["name"]: check["passed"] for check in result["checks"]} == {"tests": True, "lint": False}
+    assert "Judging 2 uncommitted files, against HEAD at " in done.stderr
+    assert "This .pi/gauntlet.json is not used" in done.stderr
 
 
 def test_prune_takes_the_folder_of_a_judge_once_that_is_killed(make_world):
@@ -146,6 +168,13 @@ def test_what_cannot_be_judged_is_2(make_world):
     ]:
         done = world.dogged("judge", *arguments)
         assert (done.returncode, why in done.stderr) == (2, True), done.stderr
+
+    world.git("clone", "-q", ".", "inner")
+    world.git("add", "inner")
+    world.git("commit", "-qm", "Add a submodule")
+    world.write("inner/calc.py", "broken")
+    done = world.dogged("judge")
+    assert (done.returncode, "in it and here: inner" in done.stderr) == (2, True), done.stderr
 
 
 def recipe(language):

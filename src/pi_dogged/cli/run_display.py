@@ -33,16 +33,8 @@ _MARK_COLOURS = {"✓": "green", "✗": "red", "▸": "cyan"}
 def _announcement(state: State) -> list[str]:
     checks = [f"  {check.name}: {check.shown_command}" for check in state.branch.checks]
     protected = [f"Protected: {', '.join(state.branch.protect)}"] if state.branch.protect else []
-    return (
-        [
-            f"Session {state.session}, in {state.host.cwd}",
-            "Checks, which run unattended:",
-            *checks,
-            *protected,
-        ]
-        if checks
-        else []
-    )
+    session = [f"Session {state.session}, in {state.host.cwd}"] * (state.host.mode != "judge")  # Which keeps neither.
+    return [*session, "Checks, which run unattended:", *checks, *protected] if checks else []
 
 
 def _line_for(record: Record) -> str | None:

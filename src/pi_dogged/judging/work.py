@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pi_dogged.domain.events.batch import Source
-from pi_dogged.infra.errors import RefusedError, failures_explained
+from pi_dogged.domain.text.units import count, listing
+from pi_dogged.infra.errors import RefusedError, failures_explained, printable
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.git import commits
+from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.git.repositories import git_in
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")
@@ -20,24 +22,43 @@ class Work:
     tip: str
     uncommitted: tuple[str, ...]  # Paths whose present state in the checkout counts too.
     messages: str
+    description: str
+    changes_settings: bool  # The checkout's or the branch's `.pi/gauntlet.json` is not the base's.
 
 
 def find_work(source: Source, branch: str | None, base: str | None) -> Work:
     git = git_in(Path(source.checkout))
     if not (tip := commits.find(git, branch or "HEAD")):
         raise RefusedError(f"There is no branch or commit {branch}.")
-    if not (
-        other := next(filter(None, (commits.find(git, name) for name in ([base] if base else _DEFAULT_BRANCHES))), "")
-    ):
+    if not (other := next((name for name in ([base] if base else _DEFAULT_BRANCHES) if commits.find(git, name)), "")):
         raise RefusedError(
             f"There is no branch or commit {base}." if base else "No default branch is known. Give --base."
         )
-    if not (fork := git.run("merge-base", other, tip, may_find_nothing=True).strip()):
+    if not (fork := git.run("merge-base", "--end-of-options", other, tip, may_find_nothing=True).strip()):
         raise RefusedError("The work and its base share no history. In a shallow clone, run: git fetch --unshallow")
-    status = ("status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-    changed = () if branch else tuple(dict.fromkeys(record[3:] for record in git.records(*status)))
+    changed = () if branch else _uncommitted(git)
     log = ("log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", f"{fork}..{tip}")
-    return Work(source, fork, tip, changed, git.output(*log).decode(errors="replace").strip())
+    number = int(git.run("rev-list", "--count", f"{fork}..{tip}"))
+    parts = [count(number, "commit")] * bool(number) + [count(len(changed), "uncommitted file")] * bool(changed)
+    description = f"{' and '.join(parts) or 'no change'}, against {other} at {fork[:10]}"
+    settings = f":(literal){Path(source.folder, '.pi/gauntlet.json')}"
+    differs = git.records("diff", "--name-only", fork, tip, "--", settings) or git.records(
+        "status", "--porcelain", "--ignored", "--", settings
+    )
+    messages = git.output(*log).decode(errors="replace").strip()
+    return Work(source, fork, tip, changed, messages, description, bool(differs))
+
+
+def _uncommitted(git: Git) -> tuple[str, ...]:
+    """A submodule is taken at its commit, so a verdict would not be about what has changed in it since."""
+    records = git.records(
+        "status", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=untracked"
+    )
+    tracked = (record[3:] for record in records if not record.startswith("??"))
+    if submodules := [path for path in tracked if (git.folder / path / ".git").exists()]:
+        names = printable(listing(submodules, 5))
+        raise RefusedError(f"To judge changes to a submodule, first commit them, in it and here: {names}")
+    return tuple(dict.fromkeys(record[3:] for record in records))
 
 
 @failures_explained()

@@ -18,7 +18,7 @@ from pi_dogged.domain.text.checks import changed_files
 from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.next_steps import way_on_arguments
 from pi_dogged.domain.text.status import spend
-from pi_dogged.domain.text.units import count, duration, ending_of
+from pi_dogged.domain.text.units import count, duration, ending_of, shorten
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import FilesError
 from pi_dogged.infra.files.diffs import NoDiffError, diffs_of
@@ -106,6 +106,13 @@ class RunOutcome:
         return evidence_line(self.state) or ("exit codes alone" if self.state.status == "passed" else "")
 
     @property
+    def _reviewed_doubts(self) -> str:
+        """The evidence names only those that no reviewer has weighed."""
+        assessment = self.state.evidence and self.state.evidence.assessment
+        doubts = assessment.doubts if assessment and assessment.review else ()
+        return "\n".join(shorten(doubt.detail, 300) for doubt in doubts)
+
+    @property
     def _why_no_branch(self) -> str:
         return "none, since nothing changed" if self.state.host.project and not self.exit_code else ""
 
@@ -118,6 +125,7 @@ class RunOutcome:
         rows = [
             ("Outcome", self.headline),
             ("Evidence", self.evidence),
+            ("In doubt", self._reviewed_doubts),
             ("Branch", ", merged into ".join(filter(None, [self.branch, self.merged_into])) or self._why_no_branch),
             ("Pull request", self.pull_request or ""),
             ("Worktree", "" if self.branch else self.worktree or ""),

@@ -40,6 +40,10 @@ class StoppedError(Exception):
     """Before any loop began."""
 
 
+class SetupFailedError(DoggedError):
+    """Its first line gives the cause, and the rest the command and its output."""
+
+
 class Workplace:
     def __init__(
         self, home: Home, worktree: Worktree, flags: Mapping[str, str], warn: Callable[[str], None], stop: Stop
@@ -91,7 +95,7 @@ class Workplace:
             if result and not result.passed:
                 last_line = result.excerpt.strip().rpartition("\n")[2]
                 cause = f"The setup failed ({exit_text(result)}): {last_line}"
-                raise DoggedError(f"{cause}\n$ {result.shown_command}\n{result.excerpt}".rstrip())
+                raise SetupFailedError(f"{cause}\n$ {result.shown_command}\n{result.excerpt}".rstrip())
             self._refuse_links()
             made, first = setting_up.untracked(self.worktree), self.worktree.set_up_at
             self.save(

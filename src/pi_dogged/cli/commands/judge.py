@@ -9,7 +9,8 @@ import click
 
 from pi_dogged.cli.foreground import run_and_exit
 from pi_dogged.cli.options import json_option, load_settings
-from pi_dogged.cli.output import BadInput
+from pi_dogged.cli.output import BadInput, warn
+from pi_dogged.cli.run_checkout import with_found_checks
 from pi_dogged.cli.run_options import PassingOn, RunFlags, verdict_options
 from pi_dogged.domain.structs import replace
 from pi_dogged.infra.config.home import Home
@@ -19,6 +20,10 @@ from pi_dogged.judging.work import find_work
 
 _LONGEST_MESSAGES = 20_000
 _NO_GOAL = "No goal was given. The change has to be sound, and complete in itself."
+_SETTINGS_OF_THE_BASE = (
+    "This .pi/gauntlet.json is not used, since work must not choose its own checks. "
+    "Commit it to the base, or give --check."
+)
 _GIVE_UP_MS = "300000"  # Somebody is waiting for the answer.
 
 
@@ -35,8 +40,12 @@ def command(branch: str | None, base: str | None, goal: str | None, as_json: boo
     settings = load_settings(home)
     work = find_work(checkout.source_of(home, Path.cwd()), branch, base)
     if not (plan.goal or work.uncommitted or work.tip != work.base):
-        raise BadInput("There is nothing to judge: the work is the same as its base. See --base.")
+        raise BadInput(f"There is nothing to judge: {work.description}. Name an earlier base with --base.")
+    warn(f"Judging {work.description}.")
+    if work.changes_settings and not plan.checks:
+        warn(_SETTINGS_OF_THE_BASE)
     messages = work.messages[:_LONGEST_MESSAGES]
     defaults = {} if settings.give_up_after_ms else {"giveUpAfterMs": _GIVE_UP_MS}
     plan = replace(plan, goal=plan.goal or messages or _NO_GOAL, settings=defaults | plan.settings)
-    run_and_exit(partial(judge, home, work, plan), nullcontext(), flags.junit, as_json=as_json)
+    find = partial(with_found_checks, home=home, settings=settings)
+    run_and_exit(partial(judge, home, work, plan, find), nullcontext(), flags.junit, as_json=as_json)
