@@ -101,7 +101,7 @@ def _cached(state: State, run: GauntletRun, check: Check) -> bool:
 
 def _reuse(state: State, run: GauntletRun, check: Check) -> Decision | None:
     last = state.branch.results.get(check.name)
-    if last and last.passed and run.files and run.files == run.passed_on:
+    if last and last.passed and run.stamp and run.stamp == run.passed_on:
         return d.CheckReused(replace(last, duration_ms=0))
     digest = run.before.inputs.get(check.name) if run.before else None
     if last and last.passed and digest and last.inputs == digest:

@@ -49,7 +49,7 @@ def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
     if isinstance(event, d.GauntletStarted):
         started, before = GauntletRun(state.gauntlet_runs + 1, event.judged), state.gauntlet
         if before and before.finished and before.all_pass and event.judged and not (before.judged or before.disturbed):
-            return replace(started, passed_on=before.files)
+            return replace(started, passed_on=before.stamp)
         if before and before.changed and not before.finished:
             return replace(started, changed_before=before.changed_before + 1)
         return (
@@ -75,8 +75,6 @@ def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
             return replace(run, running=without(run.running, result.name), results=run.results | {result.name: result})
         case f.ToolStarted(tool=tool) | f.ToolFinished(tool=tool) if tool != OWN_TOOL:
             return replace(run, disturbed=True)
-        case f.AgentSettled():  # The user has the floor.
-            return replace(run, disturbed=True)
         case d.FlakeFound():
             return replace(run, flaky=(*run.flaky, event.name))
         case d.BackgroundWaitStarted():
@@ -87,8 +85,8 @@ def evolve_gauntlet(state: State, event: Event) -> GauntletRun | None:
             return replace(run, finished=True)
         case d.GauntletCancelled():
             return None
-        case f.AgentStarted() if run.judged:  # It was about the agent's run before. One on request goes on.
-            return None
+        case f.AgentStarted():  # It was about the agent's run before. One on request goes on.
+            return None if run.judged else replace(run, disturbed=True)
         case d.CheckAdded(check=Check(name=name)) | d.CheckRemoved(name=name):
             # What a check did under its old command says nothing of the new one.
             running, attempts = without(run.running, name), without(run.attempts, name)

@@ -29,8 +29,8 @@ class GauntletRun(Struct, frozen=True):
     earlier_wait: BackgroundWaitStarted | None = None  # The one whose end began this run.
     reruns: int = 0  # How many runs in a row have begun so.
     evidence: EvidenceStage | None = None
-    disturbed: bool = False  # The model has used another tool since this run began.
-    passed_on: str | None = None  # The files on which the model's own run passed, as the last thing that it did.
+    disturbed: bool = False  # Since this run began, the model has used another tool or begun a new run.
+    passed_on: str | None = None  # The `stamp` of the model's own run, if that passed as the last thing that it did.
 
     @property
     def all_pass(self) -> bool:
@@ -67,6 +67,11 @@ class GauntletRun(Struct, frozen=True):
     def files(self) -> str | None:
         """The same for two runs only if they ran on the same files."""
         return self.tree + self.other_files if self.tree and self.other_files is not None else None
+
+    @property
+    def stamp(self) -> str | None:
+        """Unlike `files`, it differs after an edit that was undone, as by `git stash` and `git stash pop`."""
+        return f"{self.files} {self.before.newest}" if self.files and self.before else None
 
     @property
     def tampered(self) -> tuple[Change, ...]:

@@ -17,7 +17,7 @@ from pi_dogged.infra.journal import codec, recovery
 from pi_dogged.infra.journal.database import LIMIT_TOPICS, SNAPSHOTS_TABLE, JournalError, connect, explained
 from pi_dogged.projections.branches import fold
 
-SNAPSHOT_TOPIC = "state/15"  # Count up whenever `State` or `evolve` changes: old snapshots are then passed over.
+SNAPSHOT_TOPIC = "state/16"  # Count up whenever `State` or `evolve` changes: old snapshots are then passed over.
 _PAGE = 1000
 _RECENT_LIMITS = 200
 _COLUMNS = "originator_id, originator_version, topic, CAST(IFNULL(state, '') AS BLOB), rowid"

@@ -219,7 +219,7 @@ def test_a_check_that_turns_on_one_tree_is_flaky(second_tree, flaky):
     assert (sim.status, sim.goal.flaky) == ("passed", flaky)
 
 
-@pytest.mark.parametrize(("meanwhile", "runs"), [("nothing", 1), ("a tool", 2), ("an edit", 2)])
+@pytest.mark.parametrize(("meanwhile", "runs"), [("nothing", 1), ("a tool", 2), ("an edit", 2), ("a stash", 2)])
 def test_the_models_own_pass_is_the_verdict_only_if_nothing_has_happened_since(meanwhile, runs):
     sim = Sim().start_goal(t=0)
     sim.use_tool()
@@ -227,8 +227,19 @@ def test_the_models_own_pass_is_the_verdict_only_if_nothing_has_happened_since(m
     if meanwhile == "a tool":
         sim.use_tool("other")
     sim.tree = "edited" if meanwhile == "an edit" else sim.tree
+    sim.newest += meanwhile == "a stash"  # It was popped again, so the checks may have seen other files.
     sim.reply()
     assert (sim.status, started(sim).count("t")) == ("passed", runs)
+
+
+def test_a_pass_from_before_the_models_run_is_no_verdict():
+    sim = Sim().start_goal(t=0)
+    for line in ("/goal pause", "/gauntlet run"):
+        sim.type(line)
+    sim.exits = {"t": 1}  # As after an edit to an ignored file.
+    sim.type("/goal resume")
+    sim.reply()
+    assert sim.goal.verdicts[-1].failing.keys() == {"t"}
 
 
 def test_a_cached_pass_holds_while_its_inputs_do_and_never_makes_a_pass():
