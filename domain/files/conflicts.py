@@ -9,7 +9,12 @@ _CONFLICT = re.compile(
 _WORD = re.compile(r"\w+")
 
 
-def has_conflicts(text: str) -> bool:
+def is_resolved(old: str, new: str) -> bool:
+    """Markers that are still there are part of the file, as in the test of a merge tool."""
+    return _has_conflicts(old) and not _has_conflicts(new)
+
+
+def _has_conflicts(text: str) -> bool:
     return "\n=======" in text and bool(_CONFLICT.search(text))
 
 

@@ -27,7 +27,7 @@ def judge(
     for check in checks:
         if check.junit or check.allow_failing:
             reaches[check.name].uses.add(Use("test"))
-    resolved = [change.path for change in changes if conflicts.has_conflicts(old.text(change.path))]
+    resolved = [c.path for c in changes if conflicts.is_resolved(old.text(c.path), new.text(c.path))]
     editable = {*editable, *resolved}  # With its markers, no file could go back.
     uses = {change: going_back.uses_of(change, old, new) for change in changes if change.path not in editable}
     reverted = {name: going_back.for_check(reach, uses.items()) for name, reach in reaches.items()}

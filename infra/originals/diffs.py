@@ -33,7 +33,7 @@ def _diff(change: Change, originals: Originals, whole_functions: bool) -> str:
         lines.append(f"File {change.how}; its content was too large to keep, or is gone")
     elif not roles.language_of(path) and b"\0" in old[:8000] + new[:8000]:  # A NUL in a comment hides no code.
         lines.append(f"Binary file {change.how} ({len(old):,} -> {len(new):,} bytes)")
-    elif conflicts.has_conflicts(marked := old.decode(errors="replace")):
+    elif conflicts.is_resolved(marked := old.decode(errors="replace"), new.decode(errors="replace")):
         heading, lines = lines, []
         for side, text in zip(_SIDES, conflicts.sides(marked), strict=True):
             lines += [

@@ -9,7 +9,7 @@ TEXT = (
 
 def test_each_side_is_a_whole_file():
     assert conflicts.sides(TEXT) == ("import os\nfrom calc import add\n", "import os\nfrom calc import sub\n")
-    assert not conflicts.has_conflicts("Title\n=======\n")
+    assert not conflicts.is_resolved("Title\n=======\n", "")
 
 
 @pytest.mark.parametrize(

@@ -99,3 +99,16 @@ def test_lost_or_edited_originals_are_an_error(calc, damage):
     damage(calc.start().store / "originals" / calc.originals)
     with pytest.raises(DoggedError, match="the record of the original files is gone"):
         calc.edits()
+
+
+def test_conflict_markers_excuse_a_test_from_going_back_only_once_they_are_resolved(calc):
+    marked = "TEXT = '''\n<<<<<<< a\none\n=======\ntwo\n>>>>>>> b\n'''\n"
+    calc.write({"tests/test_merge.py": f"{marked}def test_it(): assert merge(TEXT)\n"}).start()
+
+    calc.write({"tests/test_merge.py": f"{marked}def test_it(): pass\n"})
+    assert (calc.reverted(), calc.edits().exempt) == ({"tests/test_merge.py"}, ())
+    assert "side of the conflict" not in calc.diff()["tests/test_merge.py"]
+
+    calc.write({"tests/test_merge.py": "TEXT = 'one'\n"})
+    assert (calc.reverted(), [*map(str, calc.edits().findings)]) == (set(), ["tests/test_merge.py: two"])
+    assert "side of the conflict" in calc.diff()["tests/test_merge.py"]
