@@ -63,9 +63,10 @@ def _is_open(journal: Journal, head: Place) -> bool:
 
 
 def _still_runs(opening: Record) -> bool:
+    """A command of ours, such as `dogged serve`, may outlive its stream by days, and is no Pi."""
     import psutil  # Slow to load, and `sessions` and `replay` need it only if a loop is live.
 
-    if isinstance(opening.event, f.SessionOpened) and opening.event.pid:
+    if isinstance(opening.event, f.SessionOpened) and opening.event.pid and opening.event.mode != "cli":
         with suppress(psutil.Error):
             process = psutil.Process(opening.event.pid)
             if opening.event.birth:  # Ids are used again.

@@ -67,8 +67,6 @@ def record_offline(journal: Journal, place: Place, state: State, fact: Fact) -> 
     writer = _open_stream(journal, state)
     writer.write(_entering(place, state), time.time())
     writer.observe(fact, time.time())
-    if writer.state.live_goal:  # Or this process would count as a Pi at work.
-        writer.write(f.SessionClosed("quit", will_restart=True), time.time())
     writer.commit()
 
 

@@ -7,8 +7,12 @@ import sys
 import psutil
 import pytest
 
-from pi_dogged.domain.events.facts import SessionOpened
+from pi_dogged.domain.events.base import Place
+from pi_dogged.domain.events.facts import GoalDropped, SessionOpened
+from pi_dogged.domain.state.model import State
 from pi_dogged.infra.journal import liveness
+from pi_dogged.infra.journal.store import Journal
+from pi_dogged.infra.journal.writer import record_offline
 from pi_dogged.infra.process.background_jobs import find_jobs
 from pi_dogged.infra.process.sweep import sweep
 from rig.waiting import wait_until
@@ -51,3 +55,10 @@ def test_a_pi_lives_though_the_clock_has_jumped_since_it_opened():
     assert liveness._still_runs(Opening)
     Opening.event = SessionOpened(pid=os.getpid(), birth=liveness.birth_of(1))
     assert not liveness._still_runs(Opening)
+
+
+def test_a_command_that_wrote_to_a_session_is_no_pi_that_has_it_open(tmp_path):
+    with Journal(tmp_path / "journal.sqlite3") as journal:
+        record_offline(journal, Place("s/1", 1), State("s"), GoalDropped())
+        assert journal.heads("s")
+        assert not liveness.has_open_stream(journal, "s")
