@@ -17,6 +17,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.feeder import evidence_jobs
 from pi_dogged.feeder.shared_baseline import SharedBaseline
+from pi_dogged.infra.aside.checking import Run
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.files import jobs as file_jobs
@@ -49,8 +50,8 @@ class JobRunner:
             self._baseline.release()
         for job in wanted:
             if job not in self._started:
-                self._started[job] = Cancellation()
-                self._spawn(job, partial(self._work, job, state, self._started[job]))
+                cancellation = self._started[job] = Cancellation()
+                self._spawn(job, partial(self._work, job, state, cancellation), cancellation)
 
     def remember_rejections(self, state: State) -> str | None:
         """Returns what to tell the user if that fails."""
@@ -75,13 +76,14 @@ class JobRunner:
             thread.join()
         self._reaper.close()
 
-    def _spawn(self, job: j.Job | None, work: Callable[[], Fact]) -> None:
+    def _spawn(self, job: j.Job | None, work: Callable[[], Fact], cancellation: Cancellation | None = None) -> None:
         def run() -> None:
             try:
                 began, fact = time.monotonic(), work()
                 if time.monotonic() - began > _LONG_S:  # What is left of a large project's lists keeps their memory.
                     gc.collect()
-                self._deliver(job, fact)
+                if not (cancellation and cancellation.requested):  # The same job may have been called for again.
+                    self._deliver(job, fact)
             except Exception as error:  # Nobody would hear of it on this thread, and Pi would wait for ever.
                 self._deliver(job, error)
 
@@ -90,7 +92,10 @@ class JobRunner:
         self._threads[-1].start()
 
     def _work(self, job: j.Job, state: State, cancellation: Cancellation) -> Fact:
-        cwd = Path(state.host.cwd)
+        def is_cancelled() -> bool:
+            return cancellation.requested
+
+        cwd, run = Path(state.host.cwd), partial(self._run_check, state, cancellation)
         match job:
             case j.Pin():
                 self._reaper.start()
@@ -119,10 +124,9 @@ class JobRunner:
             case j.Restore():
                 return file_jobs.restore(job, cwd, self._home)
             case j.RunCheck():
-                return f.CheckFinished(self._run_check(state, cancellation, job))
+                return f.CheckFinished(run(job))
             case j.RunBaseline():
-                own = partial(self._run_check, state, cancellation, job.check)
-                found = self._baseline.result(state, job.check.name, own, lambda: cancellation.requested)
+                found = self._baseline.result(state, job.check.name, partial(run, job.check), is_cancelled)
                 return f.BaselineCheckFinished(found)
             case j.RecordOriginals():
                 assert state.branch.goal
@@ -135,30 +139,14 @@ class JobRunner:
             case j.FindEdits():
                 return evidence_jobs.find_edits(state, self._home)
             case j.CheckCommit():
-                run = partial(self._run_fairly, state, cancellation)
-                checked = evidence_jobs.check_commit(job, state, self._home, lambda: cancellation.requested, run)
+                checked = evidence_jobs.check_commit(job, state, self._home, is_cancelled, _fairly(run))
                 if checked == f.CommitChecked():
                     self._baseline.offer_pass(state, job.end)
                 return checked
             case j.RunOriginals():
-                run = partial(self._run_fairly, state, cancellation)
-                return evidence_jobs.run_originals(job, state, self._home, lambda: cancellation.requested, run)
+                return evidence_jobs.run_originals(job, state, self._home, is_cancelled, _fairly(run))
             case j.RunNewTests():
-                run = partial(self._run_check, state, cancellation)
-                return evidence_jobs.run_new_tests(job, state, self._home, lambda: cancellation.requested, run)
-
-    def _run_fairly(
-        self,
-        state: State,
-        cancellation: Cancellation,
-        job: j.RunCheck,
-        cwd: Path | None = None,
-        environment: Mapping[str, str] | None = None,
-    ) -> Result:
-        """For a check that has just passed, so that a failure would be held against the work."""
-        if (result := self._run_check(state, cancellation, job, cwd, environment)).may_pass_alone:
-            return self._run_check(state, cancellation, replace(job, alone=True), cwd, environment)
-        return result
+                return evidence_jobs.run_new_tests(job, state, self._home, is_cancelled, run)
 
     def _run_check(
         self,
@@ -179,3 +167,13 @@ class JobRunner:
             store=self._home.store(job.tests.store) if job.tests else None,
         )
         return replace(result, excused=job.allow_failing and is_excused(result))
+
+
+def _fairly(run: Run) -> Run:
+    """For a check that has just passed, so that a failure would be held against the work."""
+
+    def run_fairly(job: j.RunCheck, cwd: Path, environment: Mapping[str, str]) -> Result:
+        result = run(job, cwd, environment)
+        return run(replace(job, alone=True), cwd, environment) if result.may_pass_alone else result
+
+    return run_fairly
