@@ -62,6 +62,7 @@ _STANDING_RULES: tuple[Callable[[State], Sequence[Decision]], ...] = (
     gauntlet.advance,
     verdict.judge,
 )
+_DEADLINES = watchdog.deadlines, budget.deadlines, fallback.deadlines, runaway.deadlines, background.deadlines
 
 
 def decide(state: State, fact: Fact) -> list[Decision]:
@@ -83,3 +84,8 @@ def decide(state: State, fact: Fact) -> list[Decision]:
         while any(take(rule(state)) for rule in _STANDING_RULES):
             pass
     return decisions
+
+
+def next_deadline(state: State) -> float | None:
+    """When a standing rule will next have something to say, with no other fact."""
+    return min((time for deadlines in _DEADLINES for time in deadlines(state)), default=None)

@@ -20,6 +20,7 @@ from pi_dogged.domain.sandbox import InForce, Policy
 VARIABLE = "DOGGED_SANDBOX"
 FRAME = struct.Struct("!cI")
 PID, OUTPUT, NOTE, EXIT = b"p", b"o", b"n", b"x"
+_OUTPUT_TIMEOUT_S = 60
 _LOST = -9  # As if it was killed.
 
 
@@ -84,10 +85,10 @@ def start(command: Sequence[str], cwd: Path, environment: Mapping[str, str], *, 
     )
 
 
-def output_of(command: Sequence[str], cwd: Path, timeout_s: float = 60) -> bytes:
+def output_of(command: Sequence[str], cwd: Path) -> bytes:
     """For a program that the model could have changed, such as a venv's Python. Raises OSError if it fails."""
     process = start(command, cwd, os.environ, with_errors=False)
-    timer = threading.Timer(timeout_s, os.killpg, (process.pid, 9))
+    timer = threading.Timer(_OUTPUT_TIMEOUT_S, os.killpg, (process.pid, 9))
     timer.start()
     assert process.stdout
     with process.stdout as pipe:

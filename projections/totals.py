@@ -10,6 +10,7 @@ from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.projections.spend import Spent
 from pi_dogged.projections.summary import SLOT_S, CheckTally, ErrorTally, Summary, as_of
 
+_MOST_CHECKS = 10
 PERIODS = {"12h": 12 * 3600, "24h": 24 * 3600, "7d": 7 * 86_400, "30d": 30 * 86_400}
 
 
@@ -22,7 +23,7 @@ class Totals(Struct):
     flakiest: list[CheckTally]
 
 
-def totals(summaries: Iterable[Summary], most_checks: int = 10) -> Totals:
+def totals(summaries: Iterable[Summary]) -> Totals:
     used = [summary for summary in summaries if summary.used]
     errors: dict[str, ErrorTally] = {}
     checks: dict[str, CheckTally] = {}
@@ -44,8 +45,8 @@ def totals(summaries: Iterable[Summary], most_checks: int = 10) -> Totals:
         sum(summary.tokens for summary in used),
         round(sum(summary.cost for summary in used), 9),
         sorted(errors.values(), key=lambda error: (-error.seconds_lost, -error.errors)),
-        sorted(ran, key=lambda check: -check.total_ms / check.runs)[:most_checks],
-        sorted((check for check in ran if check.flakes), key=lambda check: -check.flakes / check.runs)[:most_checks],
+        sorted(ran, key=lambda check: -check.total_ms / check.runs)[:_MOST_CHECKS],
+        sorted((check for check in ran if check.flakes), key=lambda check: -check.flakes / check.runs)[:_MOST_CHECKS],
     )
 
 

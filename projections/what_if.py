@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from pi_dogged.domain.config.settings import Settings
-from pi_dogged.domain.decide import decide
+from pi_dogged.domain.decide import decide, next_deadline
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision, Event, Fact, Record
 from pi_dogged.domain.events.branch import Ending
 from pi_dogged.domain.pi_session import import_events
-from pi_dogged.domain.rules.deadlines import next_deadline
 from pi_dogged.domain.state.evolve import apply, evolve
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from pi_dogged.domain.config.settings import ReviewMode
 from pi_dogged.domain.events.evidence import Evidence, TestReport
 from pi_dogged.domain.files.changes import Change
-from pi_dogged.domain.provider_errors.kinds import ErrorKind
+from pi_dogged.domain.provider_errors import ErrorKind
 from pi_dogged.domain.sanitize.masking import mask
 
 Ending = Literal["passed", "exhausted", "over_budget", "stuck", "blocked", "stopped"]
@@ -50,7 +50,6 @@ class Result(Struct, frozen=True):
     log: str | None = None
     inputs: str | None = None  # The digest of the check's input files.
     cached: bool = False
-    failed_stage: int | None = None  # Only in old journals: the exit code that a pipeline hid.
     tests: TestReport | None = None  # None unless results were asked for.
     excused: bool = False  # It failed, but only in tests that failed at the baseline, which is allowed.
     shared: bool = False  # Other goals may have been in its way, or the PORT that it was given.
@@ -94,7 +93,6 @@ class StartingFiles(Struct, frozen=True):
     """The files as a goal found them. Each is None where it could not be taken."""
 
     tree: str | None
-    tests: str | None = None  # A pin of the test files, from before their changes were read from `tree`.
     other_files: str | None = None  # See `FilesInspected`.
     newest: int = 0
     problem: str = ""  # Why there is no tree.

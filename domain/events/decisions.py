@@ -10,7 +10,7 @@ from pi_dogged.domain.events.branch import Check, Ending, Message, RestoreStep, 
 from pi_dogged.domain.events.evidence import Assessment, Doubt
 from pi_dogged.domain.events.facts import BackgroundJob, CommandReceived
 from pi_dogged.domain.files.changes import Change
-from pi_dogged.domain.provider_errors.kinds import ErrorKind
+from pi_dogged.domain.provider_errors import ErrorKind
 
 # Commands
 

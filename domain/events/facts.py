@@ -161,7 +161,6 @@ class AgentStopped(Fact, frozen=True, tag="agent.stopped"):
     queued: bool = False
     dots: tuple[str, ...] = ()  # Our earlier continuations that the model would see.
     errors: tuple[str, ...] = ()  # The failed replies at the end of its context.
-    goal_visible: bool = False  # Its context holds a brief or a report.
     windows: dict[str, int] = {}  # Of the present, first and fallback models; 0 if Pi cannot use one.
     limits: dict[str, KnownLimit] = {}
     thinking: str = ""  # Pi's thinking level.

@@ -11,7 +11,7 @@ from pi_dogged.domain.events.branch import Check, Checkpoint
 from pi_dogged.domain.events.decisions import RestoreStarted
 from pi_dogged.domain.events.facts import Recording
 from pi_dogged.domain.originals.selection import Selection
-from pi_dogged.domain.rules import assessing, background, baseline, changed_files, checkpoints, committing, new_tests
+from pi_dogged.domain.rules import assessing, background, baseline, changed_files, checkpoints, new_tests
 from pi_dogged.domain.state.agent import Idle, Stopped
 from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.gauntlet import GauntletRun
@@ -207,7 +207,7 @@ def leaving(state: State) -> RecordOriginals | None:
 
 
 def _evidence(state: State, run: GauntletRun) -> list[Job]:
-    if committing.is_due(state, run) and (goal := state.live_goal) and run.tree:
+    if assessing.commit_is_due(state, run) and (goal := state.live_goal) and run.tree:
         every = tuple((_run_check(state, check, run.number), check.retries) for check in state.branch.checks)
         return [CheckCommit(goal.id, checkpoints.trees(goal).get(0), run.tree, every, goal.commit_faults)]
     if not assessing.is_due(state, run):

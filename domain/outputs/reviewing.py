@@ -1,17 +1,20 @@
-"""The reviewer's requests: its tools, what fits its window, and how long it may go on looking."""
+"""The exchange with the reviewer: its tools, what fits its window, how long it may go on looking, and its verdict."""
 
 from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
 
+from pi_dogged.domain.config.limits import MAX_REASON
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.rules.budget import over_batch, overspent
+from pi_dogged.domain.sanitize.masking import mask
+from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.state.gathering import Reviewing
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text import for_reviewer
-from pi_dogged.domain.text.fitting import size
+from pi_dogged.domain.text.for_reviewer import size
 
 MOST_REQUESTS = 8
 MOST_TOKENS = 300_000  # Of all the requests of one review.
@@ -26,6 +29,14 @@ class Tool(Struct, frozen=True):
     name: str
     description: str
     parameters: dict[str, object]
+
+
+class ToolCall(Struct, frozen=True):
+    name: str
+    arguments: object = None
+
+    def text(self, key: str) -> str:
+        return str(self.arguments.get(key) or "") if isinstance(self.arguments, dict) else ""
 
 
 class ReviewRequest(Struct, frozen=True):
@@ -104,3 +115,19 @@ def after_looks(
     if is_last:
         return ReviewRequest(for_reviewer.SYSTEM, (_VERDICT,), tuple(results), for_reviewer.DECIDE_NOW)
     return ReviewRequest(for_reviewer.SYSTEM, _ALL_TOOLS, tuple(results))
+
+
+def is_looking(calls: Sequence[ToolCall], offered: Sequence[str]) -> bool:
+    names = {call.name for call in calls}
+    return "verdict" not in names and not names.isdisjoint(offered)
+
+
+def read_verdict(calls: Sequence[ToolCall]) -> tuple[bool | None, str]:
+    """Whether it approves, and why. None if it is unusable, and why that."""
+    verdicts = [call.arguments for call in calls if call.name == "verdict"]
+    if len(verdicts) != 1:
+        return None, "it called the tool verdict more than once" if verdicts else "it did not call the tool verdict"
+    match verdicts[0]:
+        case {"approve": bool(approve), "reason": str(reason)} if approve or reason.strip():
+            return approve, mask(plain(reason[: 4 * MAX_REASON]))[:MAX_REASON].strip()
+    return None, "its verdict needs approve, as true or false, and a reason"

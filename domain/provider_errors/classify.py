@@ -3,9 +3,9 @@
 from collections.abc import Container
 from typing import NamedTuple
 
+from pi_dogged.domain.provider_errors import ErrorKind
 from pi_dogged.domain.provider_errors import causes as c
 from pi_dogged.domain.provider_errors.durations import HOUR, MINUTE
-from pi_dogged.domain.provider_errors.kinds import ErrorKind
 from pi_dogged.domain.provider_errors.sentences import Sentences
 
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import msgspec
 
+from pi_dogged.domain.provider_errors import ErrorKind
 from pi_dogged.domain.provider_errors.classify import Evidence, classify
 from pi_dogged.domain.provider_errors.condense import condense, relevant_headers
 from pi_dogged.domain.provider_errors.durations import DAY
 from pi_dogged.domain.provider_errors.fields import field_wait, fields_in
 from pi_dogged.domain.provider_errors.headers import limit_reset, retry_after
-from pi_dogged.domain.provider_errors.kinds import ErrorKind
 from pi_dogged.domain.provider_errors.moments import Clock
 from pi_dogged.domain.provider_errors.prose import implied_wait, prose_wait
 from pi_dogged.domain.provider_errors.sentences import sentences_of

@@ -13,7 +13,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.events.evidence import Assessment, Doubt, Evidence, Rejection, Review
-from pi_dogged.domain.rules import committing, new_tests, review
+from pi_dogged.domain.rules import new_tests, review
 from pi_dogged.domain.rules.budget import over_batch, overspent
 from pi_dogged.domain.rules.cancel import cancel_and_end
 from pi_dogged.domain.rules.doubts import doubts, is_unchanged
@@ -24,9 +24,15 @@ from pi_dogged.domain.state.model import State
 _FOR_SMALL_MODELS = "Set reviewModel to a more capable model, or review=doubts to review only a pass that is in doubt"
 
 
+def commit_is_due(state: State, run: GauntletRun) -> bool:
+    """A goal that works aside passes only if its commit does, and is fit to push. That is settled before any review."""
+    could_pass = run.could_pass and run.after and run.after.newest and run.tree
+    return bool(state.live_goal and state.host.project and could_pass and not run.commit)
+
+
 def is_due(state: State, run: GauntletRun) -> bool:
     """For a run whose checks are over: it cannot finish yet."""
-    is_next = run.could_pass and not committing.is_due(state, run)
+    is_next = run.could_pass and not commit_is_due(state, run)
     return bool(state.live_goal and state.evidence and is_next and not run.assessment)
 
 

@@ -3,7 +3,7 @@
 from zlib import crc32
 
 from pi_dogged.domain.config.settings import Settings
-from pi_dogged.domain.provider_errors.kinds import ErrorKind
+from pi_dogged.domain.provider_errors import ErrorKind
 from pi_dogged.domain.state.model import State
 
 PROBE_S = 3600  # Long limits are often lifted early.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision
-from pi_dogged.domain.provider_errors.kinds import ErrorKind
+from pi_dogged.domain.provider_errors import ErrorKind
 from pi_dogged.domain.rules.backoff import PROBE_S, ceiling_s
 from pi_dogged.domain.state.model import State
 

@@ -6,7 +6,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision, Fact
 from pi_dogged.domain.events.branch import Check, Result
-from pi_dogged.domain.rules import assessing, background, changed_files, committing
+from pi_dogged.domain.rules import assessing, background, changed_files
 from pi_dogged.domain.rules.cancel import cancel_checks
 from pi_dogged.domain.rules.goal import is_prepared
 from pi_dogged.domain.state.gauntlet import GauntletRun
@@ -38,7 +38,11 @@ def advance(state: State) -> list[Decision]:
         return [step] if step else []
     if steps := changed_files.next_steps(state, run):
         return steps
-    if committing.is_due(state, run) or assessing.is_due(state, run) or changed_files.needs_final_look(state, run):
+    if (
+        assessing.commit_is_due(state, run)
+        or assessing.is_due(state, run)
+        or changed_files.needs_final_look(state, run)
+    ):
         return []
     results = [run.results[check.name] for check in state.branch.checks]
     passing = tuple(result.name for result in results if result.passed)

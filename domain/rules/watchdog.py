@@ -6,8 +6,8 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Decision, Fact
 from pi_dogged.domain.events.branch import Wait
+from pi_dogged.domain.provider_errors import ErrorKind
 from pi_dogged.domain.provider_errors.condense import headline
-from pi_dogged.domain.provider_errors.kinds import ErrorKind
 from pi_dogged.domain.rules import backoff
 from pi_dogged.domain.rules.budget import overspent
 from pi_dogged.domain.rules.cancel import abort, cancel_checks

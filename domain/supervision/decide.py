@@ -10,11 +10,11 @@ anything else                        Wait, or Finish if the loop is over
 
 from msgspec import Struct
 
+from pi_dogged.domain.decide import next_deadline
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Event
-from pi_dogged.domain.rules import committing
-from pi_dogged.domain.rules.deadlines import next_deadline
+from pi_dogged.domain.rules import assessing
 from pi_dogged.domain.state.gathering import Gathering
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
@@ -182,7 +182,7 @@ def stall_time(state: State, last_activity: float, stall_s: float, awake_since: 
             # With the runs that prove that the copy was read.
             longest = sum(limits[check.name] * (check.retries + 1) * 3 for check in state.branch.checks) / 1000
             excuses.append(max(began, awake_since) + longest)
-        if committing.is_due(state, run):
+        if assessing.commit_is_due(state, run):
             excuses.append(last_activity + 3 * sum(limits.values()) / 1000)
         excuses += (max(since, awake_since) + limits[name] / 1000 for name, since in run.running.items())
     return max(excuses) + stall_s

@@ -1,6 +1,6 @@
-"""What the reviewer is told. All that the worker could have written is fenced off as material."""
+"""What the reviewer is told, and gets when it looks at the files. What the worker could write is fenced off."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from pi_dogged.domain.events.branch import Goal, Message
@@ -9,7 +9,6 @@ from pi_dogged.domain.sanitize.plain import fenced
 from pi_dogged.domain.state.gathering import Reviewing
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.evidence_line import evidence_line
-from pi_dogged.domain.text.fitting import cut, shares, size
 from pi_dogged.domain.text.units import listing, paragraphs
 
 SYSTEM = """\
@@ -42,6 +41,9 @@ _MOST_WORDS = 4000
 _FRAME = 30  # What a heading's marks, a fence and the note of a cut add to a section.
 _DIFF_WEIGHT = 8
 _SMALLEST_PIECE = 300  # Of one file's diff.
+_LONGEST_LINE, _LONGEST_MATCH = 1000, 200
+_NOTE = 60  # The room for saying how to read on.
+_CUT = "\n[… cut]"
 
 # Each changed file's diff, given whether to show whole functions.
 Diffs = Callable[[bool], Mapping[str, str]]
@@ -54,7 +56,7 @@ class _Section(NamedTuple):
     weight: int = 1  # Its claim on the room, where that is short.
 
     def fitted(self, room: int) -> str:
-        text = cut(self.text, room)
+        text = _cut(self.text, room)
         return paragraphs(f"# {self.title}", fenced(text) if self.is_material else text)
 
 
@@ -73,7 +75,7 @@ def prompt(
     closing = "Your last answer was unusable." if stage.earlier else ""
     room -= sum(size(each.title) + _FRAME for each in sections) + size(closing) + 4 * _FRAME
     whole = {} if isinstance(diffs, str) else diffs(True)
-    *rooms, diff_room = shares(
+    *rooms, diff_room = _shares(
         [*(size(each.text) for each in sections), _size_of(whole)],
         [*(each.weight for each in sections), _DIFF_WEIGHT],
         room,
@@ -138,11 +140,63 @@ def _cut_diff(diffs: Mapping[str, str], doubted: set[str], room: int) -> str:
     paths = sorted(diffs, key=lambda path: (path not in doubted, len(diffs[path]), path))
     list_room = min(room // 4, sum(size(path) + _FRAME for path in paths))
     shown = paths[: max(1, (room - list_room) // _SMALLEST_PIECE)]
-    rooms = shares([size(diffs[p]) + 1 for p in shown], [4 if p in doubted else 1 for p in shown], room - list_room)
-    pieces = {path: cut(diffs[path], each - 1) for path, each in zip(shown, rooms, strict=True)}
+    rooms = _shares([size(diffs[p]) + 1 for p in shown], [4 if p in doubted else 1 for p in shown], room - list_room)
+    pieces = {path: _cut(diffs[path], each - 1) for path, each in zip(shown, rooms, strict=True)}
     unseen = [f"{p} ({'cut short' if p in pieces else 'left out'})" for p in paths if pieces.get(p) != diffs[p]]
     return paragraphs(
         fenced("\n".join(piece.rstrip("\n") for piece in pieces.values())),
         f"It is too big. You have not seen all of these {len(unseen):,} files:",
-        fenced(cut("\n".join(unseen), list_room)),
+        fenced(_cut("\n".join(unseen), list_room)),
     )
+
+
+def file_page(text: str, offset: int, room: int) -> str:
+    """Numbered lines, from the line `offset`."""
+    lines, shown = text.removesuffix("\n").split("\n"), []
+    for number in range(max(1, offset), len(lines) + 1):
+        shown.append(f"{number}: {lines[number - 1][:_LONGEST_LINE]}")
+        if (room := room - size(shown[-1]) - 1) < _NOTE:
+            shown[-1] = f"[It has {len(lines):,} lines. Read on with offset {number}.]"
+            break
+    return "\n".join(shown) or f"It has only {len(lines):,} lines."
+
+
+def folder_listing(path: str, paths: Sequence[str], room: int) -> str:
+    """For a `path` that is none of the files."""
+    prefix = "" if path == "." else f"{path}/"
+    inside = (each.removeprefix(prefix).partition("/") for each in paths if each.startswith(prefix))
+    names = sorted({name + slash for name, slash, _ in inside})
+    return _cut("\n".join(names), room) or "That is not among the project's files. Ignored files cannot be read."
+
+
+def search_results(wanted: str, files: Iterable[tuple[str, str]], room: int) -> str:
+    """`files` are paths with their texts. They are read only as far as there is room."""
+    wanted, found = wanted.lower(), list[str]()
+    for path, text in files:
+        lines = enumerate(text.split("\n"), 1) if wanted in text.lower() else ()
+        more = [path] if wanted in path.lower() else []
+        more += (f"{path}:{n}: {line.strip()[:_LONGEST_MATCH]}" for n, line in lines if wanted in line.lower())
+        found += more
+        if more and size("\n".join(found)) > room:
+            break
+    return _cut("\n".join(found), room) or "No match. The text is taken as it is, and not as a pattern."
+
+
+def size(text: str) -> int:
+    """In bytes of UTF-8, which follow tokens in any script. So is every room."""
+    return len(text.encode(errors="replace"))
+
+
+def _cut(text: str, room: int) -> str:
+    if size(text) <= room:
+        return text
+    return text.encode(errors="replace")[: max(0, room - size(_CUT))].decode(errors="ignore") + _CUT
+
+
+def _shares(sizes: Sequence[int], weights: Sequence[int], room: int) -> list[int]:
+    """Each gets its weight's part of the room, and what it does not need goes to the others."""
+    given, weight_left = [0] * len(sizes), sum(weights)
+    for place in sorted(range(len(sizes)), key=lambda place: sizes[place] / weights[place]):
+        given[place] = min(sizes[place], max(0, room) * weights[place] // weight_left)
+        room, weight_left = room - given[place], weight_left - weights[place]
+    return given

@@ -13,8 +13,7 @@ import msgspec
 from benchmarks.figures import Figure, ratio, timed
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.inputs.seed import Trust
-from pi_dogged.domain.pi_session.live_entries import LiveEntry
-from pi_dogged.domain.pi_session.load_branch import loaded
+from pi_dogged.domain.pi_session.live_entries import LiveEntry, loaded
 from pi_dogged.domain.pi_session.state_entry import state_entry
 from pi_dogged.feeder import wire
 from pi_dogged.infra.config.home import Home

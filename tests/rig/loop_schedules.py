@@ -7,6 +7,7 @@ AssertionError.
 import random
 from collections import Counter
 
+from pi_dogged.domain.decide import next_deadline
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Result
@@ -16,7 +17,6 @@ from pi_dogged.domain.outputs import jobs as j
 from pi_dogged.domain.outputs.effects import Abort, Send, effects
 from pi_dogged.domain.outputs.holds import held_facts, holds
 from pi_dogged.domain.outputs.replies import Reply, due_messages, reply
-from pi_dogged.domain.rules.deadlines import next_deadline
 from pi_dogged.domain.rules.review import open_request
 from pi_dogged.domain.state.model import State
 from pi_dogged.infra.journal import codec

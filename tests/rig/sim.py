@@ -1,7 +1,7 @@
 """The rules alone, on a simulated clock: Pi, the shell and the files are a few lines of data."""
 
 from pi_dogged.domain.config.settings import Settings
-from pi_dogged.domain.decide import decide
+from pi_dogged.domain.decide import decide, next_deadline
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.events.branch import Result, StartingFiles
@@ -10,7 +10,6 @@ from pi_dogged.domain.outputs import jobs as j
 from pi_dogged.domain.outputs.replies import reply
 from pi_dogged.domain.outputs.transition import Transition
 from pi_dogged.domain.rules.baseline import is_excused
-from pi_dogged.domain.rules.deadlines import next_deadline
 from pi_dogged.domain.rules.review import open_request
 from pi_dogged.domain.state.agent import Continuing, Working
 from pi_dogged.domain.state.evolve import evolve
@@ -145,7 +144,7 @@ class Sim:
                 return f.FilesCounted(dict.fromkeys(job.globs, 1))
             case j.Pin():
                 return f.FilesPinned(
-                    dict.fromkeys(job.globs, "pin"), starting_files=StartingFiles(self.tree, "tests", self.other_files)
+                    dict.fromkeys(job.globs, "pin"), starting_files=StartingFiles(self.tree, self.other_files)
                 )
             case j.Inspect():
                 inputs = {name: self.inputs for name, _ in job.inputs}

@@ -4,10 +4,10 @@ import itertools
 from zlib import crc32
 
 from pi_dogged.domain.config.settings import Settings
+from pi_dogged.domain.decide import next_deadline
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Check, Result, StartingFiles
 from pi_dogged.domain.outputs.jobs import Inspect, Pin, jobs
-from pi_dogged.domain.rules.deadlines import next_deadline
 from pi_dogged.domain.state.agent import Stopped, Working
 from pi_dogged.infra.journal.writer import StreamWriter
 
@@ -77,7 +77,7 @@ class SimulatedSession:
         self.see(f.CommandReceived(verb, text=text), entry=True)
         for job in jobs(self.state):
             if isinstance(job, Pin):
-                self.see(f.FilesPinned(dict.fromkeys(job.globs, "pin"), starting_files=StartingFiles("start", "tests")))
+                self.see(f.FilesPinned(dict.fromkeys(job.globs, "pin"), starting_files=StartingFiles("start")))
 
     def work(self, seconds=60, turns=1, tokens=1000, cost=0.5):
         """One run of the agent, up to the checks."""

@@ -11,7 +11,6 @@ from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.inputs import command_parser, restore_request
 from pi_dogged.domain.outputs.reviewing import ReviewRequest
 from pi_dogged.domain.pi_session import live_entries
-from pi_dogged.domain.pi_session.load_branch import loaded, with_owner
 from pi_dogged.domain.provider_errors.condense import condense, relevant_headers
 from pi_dogged.domain.rules import checkpoints, offer
 from pi_dogged.domain.rules.fallback import models_of_interest
@@ -225,8 +224,8 @@ class Intake:
     def _with_owner(self, entered: f.BranchEntered) -> f.BranchEntered:
         if not entered.branch.goal:
             return entered
-        return with_owner(entered, open_states(self._journal, self._session, other_than=self._stream))
+        return live_entries.with_owner(entered, open_states(self._journal, self._session, other_than=self._stream))
 
     def _load_branch(self, body: wire.Entering) -> f.BranchEntered:
         entering = f.BranchEntered(body.reason, leaf=body.leaf, model=body.model, priced=body.priced)
-        return loaded(entering, body.entries, journaled_branch(self._journal, body.entries))
+        return live_entries.loaded(entering, body.entries, journaled_branch(self._journal, body.entries))

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from pi_dogged.domain.decide import next_deadline
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact, session_of
 from pi_dogged.domain.outputs.effects import Notify
 from pi_dogged.domain.outputs.jobs import Job, jobs
 from pi_dogged.domain.rules import runaway
-from pi_dogged.domain.rules.deadlines import next_deadline
 from pi_dogged.domain.structs import replace
 from pi_dogged.feeder import wire
 from pi_dogged.feeder.session import Session

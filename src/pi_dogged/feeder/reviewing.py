@@ -9,9 +9,8 @@ from pathlib import Path
 
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Goal
-from pi_dogged.domain.inputs.review_answer import ToolCall, is_looking, read_verdict
 from pi_dogged.domain.outputs import reviewing
-from pi_dogged.domain.outputs.reviewing import ReviewRequest
+from pi_dogged.domain.outputs.reviewing import ReviewRequest, ToolCall, is_looking, read_verdict
 from pi_dogged.domain.provider_errors.condense import condense, relevant_headers
 from pi_dogged.domain.rules.review import open_request, said_since_start
 from pi_dogged.domain.sanitize.masking import mask
@@ -19,7 +18,7 @@ from pi_dogged.domain.sanitize.plain import plain
 from pi_dogged.domain.state.gathering import Reviewing
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.text import for_reviewer, looks
+from pi_dogged.domain.text import for_reviewer
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.feeder import wire
 from pi_dogged.infra.config.home import Home
@@ -98,13 +97,13 @@ class _Files:
             return f"The files cannot be listed: {error}"
         if call.name == "read" and path in paths:
             offset = call.text("offset")[:9]
-            return looks.page(self._text(path), int(offset) if offset.isdecimal() else 1, room)
+            return for_reviewer.file_page(self._text(path), int(offset) if offset.isdecimal() else 1, room)
         if call.name == "read":
-            return looks.folder(path, paths, room)
+            return for_reviewer.folder_listing(path, paths, room)
         if call.name != "search" or not call.text("text"):
             return "Call read with a path, or search with a text."
         within = [each for each in paths if path in (".", each) or each.startswith(f"{path}/")]
-        found = looks.matches(call.text("text"), self._texts(within), room)
+        found = for_reviewer.search_results(call.text("text"), self._texts(within), room)
         is_late = time.monotonic() > self._deadline
         return f"{found}\n[There was no time to search every file. Give a path.]" if is_late else found
 

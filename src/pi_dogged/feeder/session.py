@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from pi_dogged.domain.decide import next_deadline
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.base import Fact, Place
@@ -14,7 +15,6 @@ from pi_dogged.domain.outputs.replies import Reply, reply
 from pi_dogged.domain.outputs.transition import Transition
 from pi_dogged.domain.outputs.view import View, view
 from pi_dogged.domain.pi_session import state_entry
-from pi_dogged.domain.rules.deadlines import next_deadline
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.feeder import wire

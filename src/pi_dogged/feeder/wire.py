@@ -8,10 +8,10 @@ replacement feeder can be told exactly what got lost with the one before, and no
 from msgspec import Struct
 
 from pi_dogged.domain.events import facts as f
-from pi_dogged.domain.inputs.review_answer import ToolCall
 from pi_dogged.domain.inputs.seed import Trust
 from pi_dogged.domain.outputs.effects import AnyEffect
 from pi_dogged.domain.outputs.replies import Reply
+from pi_dogged.domain.outputs.reviewing import ToolCall
 from pi_dogged.domain.outputs.view import View
 from pi_dogged.domain.pi_session.live_entries import LiveEntry
 from pi_dogged.domain.pi_session.state_entry import StateEntry

@@ -5,10 +5,10 @@ from pi_dogged.domain.events import facts as f
 from pi_dogged.domain.events.branch import Branch, Check, Goal, Result, StartingFiles
 from pi_dogged.domain.events.evidence import Edits, Finding, Inherited, Names, NeedChange, Rejection, TestReport
 from pi_dogged.domain.files.changes import Change
-from pi_dogged.domain.inputs.review_answer import ToolCall, read_verdict
 from pi_dogged.domain.outputs.effects import Send, effects
 from pi_dogged.domain.outputs.holds import holds
 from pi_dogged.domain.outputs.jobs import RecordOriginals, RunOriginals, jobs
+from pi_dogged.domain.outputs.reviewing import ToolCall, read_verdict
 from pi_dogged.domain.rules.restore import best_verdict
 from pi_dogged.domain.rules.review import open_request
 from pi_dogged.domain.text.evidence_line import evidence_line
@@ -315,7 +315,7 @@ def test_the_models_reason_for_stopping_is_shown_masked():
 
 
 def test_a_goal_from_before_evidence_resumes_under_the_old_rules():
-    sim, goal = Sim(), Goal("old", "the goal", "paused", starting_files=StartingFiles("tree", "tests"))
+    sim, goal = Sim(), Goal("old", "the goal", "paused", starting_files=StartingFiles("tree"))
     sim.exits = {"t": 0}
     sim.send(f.BranchEntered("startup", Branch(True, (Check("t", "pytest"),), goal=goal)))
     sim.type("/goal resume")

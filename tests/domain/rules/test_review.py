@@ -15,7 +15,7 @@ from pi_dogged.domain.outputs.jobs import RecordOriginals, jobs
 from pi_dogged.domain.pi_session.state_entry import apply_entry, state_entry
 from pi_dogged.domain.rules.review import open_request, said_since_start
 from pi_dogged.domain.text import for_model, for_reviewer
-from pi_dogged.domain.text.fitting import size
+from pi_dogged.domain.text.for_reviewer import size
 from rig.sim import START, Sim, kinds
 
 GREEN = TestReport("tests", True, 5, stored="green")
