@@ -7,7 +7,7 @@ from msgspec import Struct
 from pi_dogged.domain.batch.results import open_session
 from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.rules.commands import GAVE_UP
-from pi_dogged.domain.text.units import count
+from pi_dogged.domain.text.units import count, shorten
 from pi_dogged.projections.summary import SessionRow
 
 _UNMET = ("exhausted", "over_budget", "stuck", "blocked", "paused")
@@ -90,6 +90,8 @@ def _of_session(row: SessionRow, goal: BatchGoal | None) -> Item | None:
     name, kind, detail = row.summary.session, str(row.status), row.reason
     if goal and (name != open_session(goal) or goal.status in (None, "dropped")):
         return None
+    if goal and goal.status == "stopped" and kind in ("paused", "over_budget") and not goal.branch:
+        return None  # Its batch was stopped while it was paused.
     if row.question:
         kind, detail = "question", row.question
     elif goal and goal.status in ("paused", "failed"):
@@ -120,6 +122,11 @@ def _of_batch(batch: Batch, left: Sequence[BatchGoal]) -> tuple[str, str]:
         return "failed", failed.reason
     cause = batch.pause.reason if batch.pause else batch.limit or left[0].reason
     return batch.ended, f"{count(len(left), 'goal')} left: {cause}"
+
+
+def batch_name(batch: Batch) -> str:
+    first, *others = (goal.planned.title for goal in batch.goals)
+    return batch.submitted.goals.title or shorten(first, 100) + f", and {len(others):,} more" * bool(others)
 
 
 def batch_status(batch: Batch) -> str:

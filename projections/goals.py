@@ -8,6 +8,7 @@ from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
+from pi_dogged.domain.text.git_words import goes_on
 from pi_dogged.projections.branches import with_states
 
 TAGS = tuple(
@@ -22,6 +23,20 @@ def goals(records: Iterable[Record]) -> list[Goal]:
         if goal := state.branch.goal:
             found[goal.id] = goal
     return list(found.values())
+
+
+def same_work(every_goal: Iterable[Goal], last: Goal) -> dict[int, Goal]:
+    """By number: `last`, and the goals that it goes on from."""
+    found: dict[int, Goal] = {}
+    for number, goal in enumerate(every_goal, start=1):
+        found = (found if goes_on(goal.text) else {}) | {number: goal}
+        if goal.id == last.id:
+            return found
+    return {}
+
+
+def with_goal(state: State, goal: Goal) -> State:
+    return replace(state, branch=replace(state.branch, goal=goal))
 
 
 def goals_seen(state: State) -> dict[str, Goal]:

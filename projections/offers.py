@@ -46,7 +46,7 @@ def for_batch(batch: Batch, *, live: bool, is_waiting: bool) -> Offer:
     if live:
         return Offer(() if batch.pause else ("pause", "stop"), mark=mark)
     can_resume = is_waiting or not batch.ended or any(goal.status in (None, "paused", "failed") for goal in batch.goals)
-    offered: dict[Action, object] = {"resume": can_resume, "pr": unpublished(batch)}
+    offered: dict[Action, object] = {"resume": can_resume, "pr": unpublished(batch), "stop": batch.is_held}
     limits = _by_flag(batch_outcome.raised_limits(batch)) if can_resume else {}
     return Offer(tuple(action for action, is_due in offered.items() if is_due), limits, mark)
 

@@ -31,7 +31,9 @@ def accepts(batch: Batch, fact: Fact) -> bool:
         places = fact.goals if isinstance(fact, b.GoalsDropped) else (fact.goal,)
         return not any(batch.goals[place].task or batch.goals[place].status == "dropped" for place in places)
     if isinstance(fact, b.PauseRequested):
-        return not batch.ended and (not batch.pause or fact.for_good > batch.pause.for_good)
+        if batch.ended:
+            return fact.for_good and batch.is_held
+        return not batch.pause or fact.for_good > batch.pause.for_good
     return not (isinstance(fact, b.TimeLimitReached) and (batch.limit or batch.ended))
 
 

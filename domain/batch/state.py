@@ -70,6 +70,11 @@ class Batch(Struct, frozen=True):
         return round(sum(goal.cost for goal in self.goals if goal.usage), 9)
 
     @property
+    def is_held(self) -> bool:
+        """By a pause or a limit, with goals left."""
+        return self.ended in ("paused", "over_budget")
+
+    @property
     def deadline(self) -> float | None:
         limit = self.options.max_seconds
         return None if limit is None else self.time + limit - self.seconds
@@ -123,7 +128,7 @@ def apply(batch: Batch, event: Event) -> Batch:
             goals = tuple(replace(g, status=None, reason="") if g.status == "paused" else g for g in batch.goals)
             return replace(batch, run=event.run, options=event.options, goals=goals, pause=None, limit=None, ended=None)
         case b.PauseRequested():
-            return replace(batch, pause=event)
+            return replace(batch, pause=event, ended=None)
         case b.LimitReached():
             return replace(batch, limit=event.reason)
         case b.BatchEnded():

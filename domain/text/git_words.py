@@ -39,10 +39,22 @@ def title_of(goal: str) -> str:
     return shorten(goal.strip().partition("\n")[0], 72)
 
 
+def requests_in(goal: str) -> list[str]:
+    """Without what we added for the model: the goal itself, and then each reply to a pass."""
+    parts = goal.partition(f"\n\n{_MERGE_OPENING} ")[0].split(f"\n\n{_REVISION}\n\n")
+    return [part.partition(f"\n\n{_FRESH_START}")[0].strip() for part in parts]
+
+
 def request_in(goal: str) -> tuple[str, str]:
-    """The title and the text of what was last asked for: the goal itself, or a reply to its pass."""
-    text = goal.rpartition(f"\n\n{_REVISION}\n\n")[2].partition(f"\n\n{_FRESH_START}")[0].strip()
+    """The title and the text of what was last asked for."""
+    text = requests_in(goal)[-1]
     return text.partition("\n")[0], text
+
+
+def name_of(goal: str) -> str:
+    """What tells it from the other goals of its session."""
+    first, *replies = requests_in(goal)
+    return "The merge" if is_merge_goal(goal) else f"Your reply: {replies[-1]}" if replies else first
 
 
 def revised_goal(goal: str, said: Sequence[str], reply: str) -> str:
@@ -91,6 +103,11 @@ def _other_goals(texts: Sequence[str]) -> str:
 
 def is_merge_goal(text: str) -> bool:
     return f"\n\n{_MERGE_OPENING} " in text
+
+
+def goes_on(goal: str) -> bool:
+    """From the goal before it in its session, as a reply to a pass does, and a merge that went back to the model."""
+    return is_merge_goal(goal) or len(requests_in(goal)) > 1
 
 
 def conflict_check(paths: Sequence[str]) -> Check:

@@ -17,9 +17,10 @@ _POLL_S = 0.1
 def halt(streams: Streams, batch: str, action: f.SteeringAction, origin: str) -> str:
     if action not in ("pause", "stop"):
         raise SteeringRefusedError(f"A message goes to one goal. `dogged status {batch}` lists their sessions.")
-    if BatchLog(streams, batch).observe(b.PauseRequested(f"from {origin}", for_good=action == "stop")) is None:
+    log = BatchLog(streams, batch)
+    if log.observe(b.PauseRequested(f"from {origin}", for_good=action == "stop")) is None:
         raise SteeringRefusedError(f"{batch} has ended, or is ending already.")
-    return f"The batch is {'stopping' if action == 'stop' else 'pausing'}."
+    return f"The batch is {'pausing' if action == 'pause' else 'stopped' if log.batch.ended else 'stopping'}."
 
 
 def relay(streams: Streams, batch: str, task: int, action: f.SteeringAction, origin: str, text: str) -> str:

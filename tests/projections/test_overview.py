@@ -8,8 +8,8 @@ from pi_dogged.domain.events.base import Place, Record
 from pi_dogged.domain.events.branch import Branch, Goal
 from pi_dogged.domain.rules.commands import GAVE_UP
 from pi_dogged.domain.state.model import State
-from pi_dogged.projections.attention import batch_status, inbox
-from pi_dogged.projections.offers import for_goal
+from pi_dogged.projections.attention import batch_name, batch_status, inbox
+from pi_dogged.projections.offers import for_batch, for_goal
 from pi_dogged.projections.spend import Spent
 from pi_dogged.projections.summary import Summary, add, row_of
 from pi_dogged.projections.totals import Filters, spend_by_day
@@ -70,6 +70,18 @@ def test_a_failed_merge_is_no_pass_and_a_stopped_batch_no_failure():
     sim.send(b.PauseRequested("by the user", for_good=True))
     assert kinds([row("passed", sim.batch.goals[0].session)], [sim.batch]) == ["not_merged"]
     assert batch_status(sim.batch) == "stopped"
+
+
+def test_a_paused_batch_that_is_stopped_leaves_the_inbox_with_its_goals():
+    sim = BatchSim("- Add a\n- Add b\n")
+    sim.claim(0)
+    sim.send(b.PauseRequested("Ctrl+C"))
+    sim.finish(0, "paused")
+    rows = [row("paused", sim.batch.goals[0].session)]
+    assert (kinds(rows, [sim.batch]), batch_name(sim.batch)) == (["paused"], "Add a, and 1 more")
+    assert for_batch(sim.batch, live=False, is_waiting=False).actions == ("resume", "stop")
+    sim.send(b.PauseRequested("by the user", for_good=True))
+    assert (kinds(rows, [sim.batch]), for_batch(sim.batch, live=False, is_waiting=False).actions) == ([], ())
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def _send_here(name: str | None, action: SteeringAction, text: str) -> tuple[str
             from pi_dogged.infra.batches.log import JournalStreams
             from pi_dogged.infra.batches.relay import halt
 
-            if not is_coordinated(home, batch.id):
+            if not (is_coordinated(home, batch.id) or (batch.is_held and action == "stop")):
                 raise SteeringRefusedError(f"{batch.id} is not running.")
             return batch.id, halt(JournalStreams(journal), batch.id, action, _origin(""))
         session = find_live_session(journal, name)

@@ -25,6 +25,7 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.worktrees import worktrees
 from pi_dogged.judging.hearing import Hearing
 from pi_dogged.judging.work import Work, copy_uncommitted
+from pi_dogged.projections.goals import with_goal
 from pi_dogged.runner.confinement import confinement
 from pi_dogged.runner.outcome import RunOutcome, outcome_of
 from pi_dogged.runner.signals import Stop
@@ -103,8 +104,7 @@ def _put_in_place(work: Work, place: Workplace, seed: SeedRead) -> None:
 
 def _rejected(state: State, reason: str) -> State:
     assert state.branch.goal
-    goal = replace(state.branch.goal, status="exhausted", reason=reason)
-    return replace(state, branch=replace(state.branch, goal=goal))
+    return with_goal(state, replace(state.branch.goal, status="exhausted", reason=reason))
 
 
 def _journal(home: Home, session: str) -> Path:

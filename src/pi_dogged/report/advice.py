@@ -53,7 +53,12 @@ def _of_goal(goal: Goal) -> Iterator[Advice]:
 def _of_files(goal: Goal | None, grids: list[Grid]) -> Iterator[Advice]:
     goals = [goal, *(grid.goal for grid in grids)]
     if tests := list({change.path: change for each in goals if each for change in each.tests_changed}.values()):
-        advice = "Review the change before you trust the pass. To forbid it next time: /gauntlet protect"
+        assessments = (each.evidence and each.evidence.assessment for each in goals if each and each.tests_changed)
+        advice = (
+            "The original tests pass too."
+            if all(each and each.originals_pass for each in assessments)
+            else "Review the change before you trust the pass. To forbid it next time, protect those files."
+        )
         yield Advice(f"{count(len(tests), 'test file')} changed", changed_files(tests, 6), advice)
     refused = (change for grid in grids for column in grid.columns if column.refusal for change in column.test_edits)
     if undone := list({each.path: each for each in refused if each.path not in {test.path for test in tests}}.values()):

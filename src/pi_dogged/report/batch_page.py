@@ -7,7 +7,9 @@ from msgspec import Struct
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.events.base import Record
 from pi_dogged.domain.events.batch import STREAM_ENDING
+from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.git_words import is_merge_goal
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.projections.batch_outcome import evidence_of
@@ -15,7 +17,7 @@ from pi_dogged.projections.batch_story import BatchStory
 from pi_dogged.projections.batch_table import Row, rows
 from pi_dogged.projections.branches import with_states
 from pi_dogged.report.delivery import caught_up
-from pi_dogged.report.diff_view import DiffView, whole_diff
+from pi_dogged.report.diff_view import DiffView, whole_diffs
 from pi_dogged.report.templates import environment
 
 _DIFF_LINES = 6000
@@ -26,8 +28,8 @@ _MOST_STORY = 2000
 class GoalView(Struct, frozen=True):
     row: Row
     evidence: str
-    state: State | None  # Of its own work, before any merge.
-    diff: DiffView | None
+    state: State | None  # Of its own work, and not of a merge.
+    diffs: list[tuple[str, DiffView]]
 
 
 def render_batch(journal: Journal, batch: Batch, home: Home | None) -> str:
@@ -40,10 +42,12 @@ def batch_context(journal: Journal, batch: Batch, home: Home | None) -> dict[str
     for row in rows(batch):
         run = row.goal.work or row.goal.last_run
         session = str(run.outcome["session"]) if run and run.outcome else row.goal.session
-        state = _state_of_work(journal.session_records(session)) if session else None
+        states = _last_states(journal.session_records(session)) if session else []
+        state = next((each for goal, each in reversed(states) if not is_merge_goal(goal.text)), None)
+        parts = {number: goal for number, (goal, _) in enumerate(states, start=1)}
         room = _DIFF_LINES // min(len(batch.goals), _MOST_DIFFS)
-        diff = whole_diff(home, state, room) if home and state and row.number <= _MOST_DIFFS else None
-        views.append(GoalView(row, evidence_of(row.goal), state, diff))
+        diffs = whole_diffs(home, state, parts, room) if home and state and row.number <= _MOST_DIFFS else []
+        views.append(GoalView(row, evidence_of(row.goal), state, diffs))
     return {"batch": batch, "goals": views, "story": batch_story(journal, batch)}
 
 
@@ -52,11 +56,7 @@ def batch_story(journal: Journal, batch: Batch) -> list[tuple[float, str]]:
     return [(record.time, line) for record in records if (line := story.headline(record))][-_MOST_STORY:]
 
 
-def _state_of_work(records: Iterable[Record]) -> State | None:
-    """As the session's first goal last stood."""
-    found = None
-    for _, state in with_states(records):
-        goal, first = state.branch.goal, found and found.branch.goal
-        if goal and (not first or first.id == goal.id):
-            found = state
-    return found
+def _last_states(records: Iterable[Record]) -> list[tuple[Goal, State]]:
+    """Of each goal of a session, in the order in which they began."""
+    found = {goal.id: (goal, state) for _, state in with_states(records) if (goal := state.branch.goal)}
+    return list(found.values())

@@ -1,11 +1,12 @@
 """The shapes of the timeline and of the spend chart. Their number is bounded by the width, not by the session."""
 
 from collections.abc import Callable
+from functools import partial
 from math import floor, log10
 
 from msgspec import Struct
 
-from pi_dogged.domain.text.units import count, dollars, duration
+from pi_dogged.domain.text.units import count, duration
 from pi_dogged.projections import story
 from pi_dogged.projections.spend import Spend, Spent
 from pi_dogged.projections.timeline import Activity, MomentKind, Span, Timeline, joined
@@ -112,7 +113,8 @@ def curve(spend: Spend, axis: Axis) -> Curve | None:
 
 def levels(highest: float, *, is_cost: bool) -> tuple[float, list[tuple[float, str]]]:
     """The value at the top of a chart, and each grid line's height with its label."""
-    step, label = _round_step(highest / 4), _short_dollars if is_cost else compact
+    step = _round_step(highest / 4)
+    label = partial(_short_dollars, decimals=max(2, -floor(log10(step)))) if is_cost else compact
     top = max(highest * 1.05, step)
     return top, [(100 * step * number / top, label(step * number)) for number in range(floor(top / step) + 1)]
 
@@ -124,8 +126,8 @@ def compact(number: float) -> str:
     return f"{rounded / size:g}{suffix}"
 
 
-def _short_dollars(amount: float) -> str:
-    return dollars(amount).removesuffix(".00")
+def _short_dollars(amount: float, decimals: int) -> str:
+    return f"${amount:,.{decimals}f}".removesuffix("." + "0" * decimals)
 
 
 def _round_step(least: float) -> float:

@@ -7,14 +7,15 @@ from markupsafe import Markup
 
 from pi_dogged import __version__
 from pi_dogged.domain.sanitize.shown import shown, shown_path
-from pi_dogged.domain.text import checks, next_steps, status, units
-from pi_dogged.projections.attention import batch_status
+from pi_dogged.domain.text import checks, git_words, next_steps, status, units
+from pi_dogged.projections.attention import batch_name, batch_status
 from pi_dogged.projections.batch_outcome import next_command
 from pi_dogged.report import axis, charts, grid_view
 
 _FILTERS = (
     *(units.count, units.dollars, units.duration, units.shorten, checks.exit_text, checks.changed_files),
     *(shown_path, charts.compact, axis.clock, axis.day, axis.when),
+    *(git_words.name_of, git_words.requests_in, git_words.title_of, batch_name),
 )
 
 
@@ -30,6 +31,7 @@ def environment(*more_packages: str) -> Environment:
     made.filters |= {each.__name__: each for each in _FILTERS}
     made.filters["percent"] = lambda share: f"{round(share, 2):g}%"
     made.filters["digest"] = lambda text: f"{crc32(ascii(text).encode()):x}"
+    made.tests["going_on"] = git_words.goes_on
     made.globals.update(
         version=__version__,
         period=axis.period,

@@ -10,6 +10,7 @@ from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.pi.conversation import activity
 from pi_dogged.infra.team.access import find_workers
+from pi_dogged.projections.attention import batch_name
 from pi_dogged.projections.batch_outcome import evidence_of, reason_of
 from pi_dogged.projections.batch_table import rows
 from pi_dogged.projections.offers import Offer, for_batch
@@ -71,7 +72,7 @@ def batch_page(source: Source, name: str) -> Page:
             }
 
         parts = {
-            "title": shorten(batch.submitted.goals.title, 70) or batch.id,
+            "title": shorten(batch_name(batch), 70),
             "controls": render("batch_controls.html", context),
         }
         # A pass gets its commit after its last event, and what ticks is also read again every few seconds.

@@ -13,6 +13,7 @@ from pi_dogged.domain.state.model import State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.test_results import compare
 from pi_dogged.domain.text.evidence_line import evidence_line, totals_of
+from pi_dogged.domain.text.git_words import title_of
 from pi_dogged.domain.text.status import check_progress, spend
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.config.home import Home
@@ -86,7 +87,7 @@ class _Goal:
         }
         status = (delivery.status or state.status).replace("_", " ").capitalize()
         parts = {
-            "title": f"{status}: {shorten(goal.text, 70)}" if goal else shorten(self._session, 70),
+            "title": f"{status}: {title_of(goal.text)}" if goal else shorten(self._session, 70),
             "heading": render("goal_heading.html", context),
             "controls": render("goal_controls.html", context),
         }
@@ -133,8 +134,10 @@ class _Goal:
         files = goal.id, goal.status, goal.starting_files, len(goal.verdicts), goal.tokens, goal.tool_called, goal.undo
         if files == self._compared:
             return Reading({})
-        diffs, self._compared = goal_diffs(self._source.home, state, self._opened), files
-        return Reading({"changes": render("diff.html", diffs=diffs, summary=row.summary, opened=self._opened)})
+        diffs = goal_diffs(self._source.home, state, index.journal.session_records(self._session), self._opened)
+        self._compared = files
+        html = render("diff.html", diffs=diffs, goal=goal, summary=row.summary, opened=self._opened)
+        return Reading({"changes": html})
 
     def _picked(self, index: Index, records: Sequence[Record], entry: str) -> dict[str, object]:
         entered = (

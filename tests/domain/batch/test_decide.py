@@ -117,6 +117,19 @@ def test_a_stop_ends_every_goal_for_good():
     assert sim.statuses == ["stopped"] * 3
 
 
+def test_a_batch_that_is_paused_or_at_its_limit_can_still_be_stopped():
+    paused, spent = BatchSim(THREE), BatchSim(THREE, max_cost=1)
+    paused.pass_goal(0)
+    paused.send(b.PauseRequested("Ctrl+C"))
+    spent.finish(0, cost=2)
+    spent.pass_goal(0)
+    for sim in (paused, spent):
+        assert sim.send(b.PauseRequested("again")) is None
+        sim.send(b.PauseRequested("by hand", for_good=True))
+        assert (sim.statuses, sim.batch.ended) == (["passed", "stopped", "stopped"], "failed")
+        assert sim.send(b.PauseRequested("again", for_good=True)) is None
+
+
 def test_at_the_limit_on_cost_a_pass_still_gets_its_branch_and_a_higher_limit_goes_on():
     sim = BatchSim(THREE, max_cost=1)
     sim.finish(0, cost=1.2)

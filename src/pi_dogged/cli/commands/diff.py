@@ -12,8 +12,7 @@ from pi_dogged.cli.output import BadInput, emit, warn
 from pi_dogged.domain.sanitize.plain import spelled
 from pi_dogged.domain.sanitize.shown import masked_diff, shown_diff
 from pi_dogged.domain.state.model import State
-from pi_dogged.domain.structs import replace
-from pi_dogged.domain.text.git_words import is_merge_goal
+from pi_dogged.domain.text.git_words import is_merge_goal, name_of
 from pi_dogged.domain.text.restores import goal_list
 from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.config.home import Home
@@ -21,7 +20,7 @@ from pi_dogged.infra.errors import printable
 from pi_dogged.infra.files.diffs import Diffs, NoDiffError, diffs_of
 from pi_dogged.infra.git import pager
 from pi_dogged.infra.journal.store import Journal
-from pi_dogged.projections.goals import goals
+from pi_dogged.projections.goals import goals, same_work, with_goal
 
 
 @click.command("diff")
@@ -70,17 +69,19 @@ def _for_terminal(diffs: Diffs, old: int, new: int | None, options: list[str]) -
 
 
 def _with_goal(journal: Journal, state: State, number: int | None) -> State:
-    """A merge that went back to the model is a second goal in its session, and holds none of the work itself."""
-    is_merge = state.branch.goal and is_merge_goal(state.branch.goal.text)
-    if number is None and not is_merge:
-        return state
+    """With no number, the last that the user asked for: a merge's goal holds none of the work itself."""
     every = goals(journal.session_records(state.session))
-    if number is None and len(every) > 1:
-        warn(f"This is the goal's own work. --goal {len(every)} shows what the model changed for the merge.")
-    elif number and number > len(every):
-        choices = goal_list([shorten(goal.text, 40) for goal in every]) if every else ""
+    if number and number > len(every):
+        choices = goal_list([shorten(name_of(goal.text), 40) for goal in every]) if every else ""
         raise BadInput(f"There is no goal {number}. {choices}".strip())
-    return replace(state, branch=replace(state.branch, goal=every[(number or 1) - 1]))
+    if not number:
+        if len(parts := same_work(every, state.branch.goal) if state.branch.goal else {}) < 2:
+            return state
+        number = max((each for each, goal in parts.items() if not is_merge_goal(goal.text)), default=max(parts))
+        warn("This is one part of the work. The others:")
+        for each in sorted(parts.keys() - {number}):
+            warn(f"  --goal {each}  {shorten(name_of(parts[each].text), 70)}")
+    return with_goal(state, every[number - 1])
 
 
 def _emit(diffs: Diffs, old: int, new: int | None) -> None:

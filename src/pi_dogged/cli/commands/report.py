@@ -70,8 +70,8 @@ def _as_markdown(index: Index, batch: Batch | None, goal: Chosen | SessionRow | 
 def _of_session(index: Index, row: SessionRow | None, no_diff: bool) -> tuple[dict[str, str], str]:
     assert row
     name, state = row.summary.session, index.state(row)
-    diffs = goal_diffs(Home.find(), state) if state.branch.goal and not no_diff else None
     records, delivery = list(index.journal.session_records(name)), delivery_of(Home.find(), index.journal, row)
+    diffs = goal_diffs(Home.find(), state, records) if state.branch.goal and not no_diff else None
     return {"session": name, "status": state.status}, render(records, row.summary, state, diffs, delivery)
 
 
