@@ -1,6 +1,6 @@
 """How much one line of output says about a failure.
 
-The rules describe habits that many tools share, not the format of any one of them. Repeats are bounded
+The rules describe habits that many tools share, and each ecosystem adds its own. Repeats are bounded
 or anchored, so that a hostile line costs time in proportion to its length.
 """
 
@@ -32,27 +32,27 @@ _LOGGED = (
     r"^\W{0,2}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d).{0,60}?\b(?:ERROR|WARN|INFO|DEBUG)"
     r"|^(?:ERROR|WARNING|INFO|DEBUG)(?::[\w.]+:| {2,}\S+:)|\blevel\W{1,3}(?:error|warn|info|debug)"
 )
-_CAUSE = "|".join(
+_CAUSE = any_of(
     (
         # Compilers and linters
         r"\b(?:[Ee]rror|[Ff]atal|FATAL)(?: ?\[[\w-]{1,40}\]| [A-Z]{1,5}\d{2,5})?:(?!:)",
-        r"^\s*\d+:\d+ +(?:error\b|[A-Z]{1,5}\d{3,4} |[a-z-]{3,40}: )|^\[ERROR\] +\S+:\[?\d",
-        r"^[A-Z]{1,5}\d{3,4} \S|^invalid-syntax:|undefined reference|multiple definition",
-        # Exceptions and panics
+        r"^\s*\d+:\d+ +(?:error\b|[A-Z]{1,5}\d{3,4} |[a-z-]{3,40}: )|^[A-Z]{1,5}\d{3,4} \S",
+        # Exceptions and assertions
         r"\B(?:Error|Exception|Failure)(?: \[\w{1,40}\])?(?::(?!:)|$)|^[a-z_][\w.]{0,80}\.[A-Z]\w{2,60}: ",
-        r"^\s*panic: |\bpanicked at\b|Segmentation fault|core dumped|overflowed its stack",
-        # Assertions
-        r"^E {2,}\S|\b[Aa]ssertion\b.{0,200}\bfailed|^\s*(?:[Ee]xpected|Received)\b.{0,20}:",
-        # Shells and make
+        r"\b[Aa]ssertion\b.{0,200}\bfailed|^\s*(?:[Ee]xpected|Received)\b.{0,20}:",
+        # Shells and the system
         r"command not found|: not found$|No such file or directory|Permission denied|unbound variable",
-        r"syntax error|[Oo]ut of memory|^Killed$|No rule to make|missing separator",
+        r"syntax error|[Oo]ut of memory|^Killed$|Segmentation fault|core dumped",
+        *(each.cause_lines for each in ECOSYSTEMS),
     )
 )
 _LOCATED = r"^\s*+[\w./\\-]{1,200}\.\w{1,6}:\d+:(?:\d+:)? (?!in \S+$|In )\S+ "
-_FAILURE = (
-    r"\bFAIL(?:ED|URE)?\b|^\s*(?:not ok\b|[✖✗✘×✕●❌] ?+(?!Console$)\S|\d{1,3}\) \S)"
-    r"|^_{3,}+ .{1,200} _{3,}$|^---- .{1,200} ----$|^Traceback \(|\*\*\* \S"
-    r"|ERROR:|^\[?ERROR\b|\sERROR(?: +\[ *\d+%\])?$|\bERR!|^npm error|\bFATAL\b|\bCRITICAL\b"
+_FAILURE = any_of(
+    (
+        r"\bFAIL(?:ED|URE)?\b|^\s*(?:not ok\b|[✖✗✘×✕●❌] ?+(?!Console$)\S|\d{1,3}\) \S)",
+        r"ERROR:|^\[?ERROR\b|\sERROR(?: +\[ *\d+%\])?$|\bFATAL\b|\bCRITICAL\b",
+        *(each.failure_lines for each in ECOSYSTEMS),
+    )
 )
 _MENTION = (
     r"(?i)(?<![\w/.-])(?<!\b0 )(?<!\bno )(?:errors?|fail(?:s|ed|ures?)?|fatal|exception|panic|cannot"

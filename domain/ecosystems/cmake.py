@@ -74,6 +74,7 @@ CMAKE = Ecosystem(
     suppressions=r"NOLINT|cppcheck-suppress|clang-format off|diagnostic ignored",
     runner_marks=r"CTEST_\w+|# *(?:define +NDEBUG|(?:define|undef) +(?:assert|(?:ASSERT|EXPECT)_\w+))\b",
     readers=(CTestReader,),
+    cause_lines="undefined reference|multiple definition",
     find=_find,
     rewrites=calls_like(r"\bclang-format\b.* -i\b|\bclang-tidy\b.* -fix"),
 )

@@ -134,6 +134,8 @@ class Ecosystem:
     verbose: str = ""  # Shell code that has the runner print each test, for where nothing reads that output.
     reports: Callable[[str, Version], str | None] = _nothing  # A glob of the JUnit XML that a command writes.
     stops_early: CallRule = _never  # After a failure it leaves out tests, and does not say so.
+    failure_lines: str = ""  # A pattern for its own ways to name what failed. check_output/clues.py has the usual ones.
+    cause_lines: str = ""  # And for those to say what is wrong.
     library_frames: str = ""  # A pattern for stack frames that are not the project's.
     temporary_names: str = ""  # A pattern for what differs in the output of every run.
 

@@ -118,6 +118,7 @@ GO = Ecosystem(
     readers=(GoReader,),
     # `go env` knows the flags that were set with `go env -w`. Commands other than `go test` ignore this one.
     verbose='dogged_go=$(go env GOFLAGS 2>/dev/null) && export GOFLAGS="${dogged_go:+$dogged_go }-test.v"',
+    cause_lines=r"^\s*panic: ",
     temporary_names=r"go-build\d+",
     find=_find,
     rewrites=calls_like(r"\bgo (fmt|fix|generate|mod tidy(?! -diff))\b|\b(gofmt|gofumpt|goimports)\b.* -w\b"),

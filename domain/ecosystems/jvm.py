@@ -90,6 +90,7 @@ JVM = Ecosystem(
     readers=(MavenReader,),
     reports=_reports,
     stops_early=_stops_at_a_subproject,
+    cause_lines=r"^\[ERROR\] +\S+:\[?\d",
     library_frames=r"org\.junit|java\.base",
     find=_find,
     rewrites=calls_like(r"\b(spotless(Apply|:apply)|ktlintFormat|ktlint.* (-F|--format))\b"),

@@ -153,6 +153,8 @@ MAKE = Ecosystem(
     "make",
     tasks=(TaskRunner("make, gmake", test_tasks="check", read=_read),),
     configuration={"task": r"(GNUm|M|m)akefile|[^/]*\.mk"},
+    failure_lines=r"\*\*\* \S",
+    cause_lines="No rule to make|missing separator",
     find=lambda project: _find("make", project),
 )
 JUST = Ecosystem(

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import msgspec
 
+from pi_dogged.domain.ecosystems.python import VIRTUALENV_MARK
 from pi_dogged.infra.confined import output_of
 from pi_dogged.infra.files import disk
 
@@ -90,9 +91,9 @@ def other_pythons(folders: Iterable[Path], commands: Sequence[str]) -> Iterator[
     named = (
         Path(folder).expanduser() for command in commands for folder in re.findall(r"([~/][^\s'\"=]*)/bin/", command)
     )
-    own = (mark.parent for folder in folders for mark in sorted(folder.glob("*/pyvenv.cfg")))
+    own = (mark.parent for folder in folders for mark in sorted(folder.glob(f"*/{VIRTUALENV_MARK}")))
     for venv in dict.fromkeys((*own, *named)):
-        if (venv / "pyvenv.cfg").exists() and (python := describe(venv / "bin" / "python", venv.parent)):
+        if (venv / VIRTUALENV_MARK).exists() and (python := describe(venv / "bin" / "python", venv.parent)):
             yield python
 
 

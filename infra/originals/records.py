@@ -1,19 +1,19 @@
 """A record of the files, kept under an id that vouches for it. Paths are relative to the session's folder."""
 
 import json
-import re
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from posixpath import dirname, join, normpath
 from typing import Any
 
 import msgspec
 
+from pi_dogged.domain.ecosystems import python
 from pi_dogged.domain.files.changes import compare
 from pi_dogged.domain.files.versions import Version
 from pi_dogged.domain.originals import by_products, roles
@@ -25,9 +25,7 @@ from pi_dogged.infra.files.contents import Files, key, mode
 from pi_dogged.infra.files.pins import short_hash
 from pi_dogged.infra.files.project import Project, open_project
 from pi_dogged.infra.originals import scope as scopes
-from pi_dogged.infra.originals.scope import PURPOSE, START_UP_FILE, Scope
-
-_RUNS_CODE = re.compile(rb"(?m)^import(?! _\w*editable)")  # Any other .pth file only says where a project is.
+from pi_dogged.infra.originals.scope import PURPOSE, Scope
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -82,8 +80,7 @@ class Originals:
         return {
             self.project.from_cwd(path): file
             for path, file in contents.files(tree).items()
-            if not (path.endswith(".pth") and START_UP_FILE.search(path))
-            or _RUNS_CODE.search(contents.get(key(file)) or b"")
+            if not python.only_names_folders(path, partial(contents.get, key(file)))
         }
 
 

@@ -1,13 +1,11 @@
 """Which files count as originals: those that are not ignored, and ignored ones that can alter a run."""
 
 import os
-import re
 from dataclasses import replace
 
 import msgspec
 
-from pi_dogged.domain.ecosystems import OUTPUT_FOLDERS, SETTINGS_FOLDERS
-from pi_dogged.domain.ecosystems.python import VIRTUALENV_MARK
+from pi_dogged.domain.ecosystems import OUTPUT_FOLDERS, SETTINGS_FOLDERS, python
 from pi_dogged.domain.originals import roles
 from pi_dogged.domain.originals.by_products import folders_of
 from pi_dogged.infra.files.ignores import IgnoreRules
@@ -17,8 +15,6 @@ from pi_dogged.infra.files.project import Project
 from pi_dogged.infra.files.walk import Entry
 
 PURPOSE = "originals"
-START_UP_FILE = re.compile(r"/lib/python[^/]*/site-packages/([^/]*\.pth|(site|user)customize\.py)\Z")
-_TO_START_UP_FILES = re.compile(r"(^|/)\.venv\Z|/lib(/python[^/]*(/site-packages)?)?\Z")
 _DEEPEST_IGNORED = 3  # Folders within an ignored one. Data sets can be vast, and runners look near the top.
 
 
@@ -67,17 +63,18 @@ def look(project: Project, scope: Scope) -> Look:
 
 def _counts(project: Project, entry: Entry) -> bool:
     if entry.made_as:
-        is_venv = entry.made_as == "environment" or "/.venv/" in f"/{entry.path}/"
-        return is_venv and bool((_TO_START_UP_FILES if entry.kind == "folder" else START_UP_FILE).search(entry.path))
+        return python.bears_on_start_up(
+            entry.path, is_folder=entry.kind == "folder", in_virtualenv=entry.made_as == "environment"
+        )
     if not entry.ignored:
         return True
     if entry.kind == "folder":  # Not build output, the state of some tool, or another checkout.
         is_hidden = entry.name.startswith(".") and entry.name not in SETTINGS_FOLDERS
         is_other = is_hidden or entry.name in OUTPUT_FOLDERS or os.path.lexists(project.top / entry.path / ".git")
-        is_venv = os.path.lexists(project.top / entry.path / VIRTUALENV_MARK)
+        is_venv = os.path.lexists(project.top / entry.path / python.VIRTUALENV_MARK)
         return entry.ignored <= _DEEPEST_IGNORED and (is_venv or not is_other)
     path = project.from_cwd(entry.path)
-    if (roles.configures(path) and not path.endswith(".pth")) or roles.shadows_a_tool(path):
+    if (roles.configures(path) and not python.may_be_weights(path)) or roles.shadows_a_tool(path):
         return True
     in_tests = roles.in_test_folder(path)
     return (in_tests or entry.ignored == 1) and bool(

@@ -87,6 +87,7 @@ NODE = Ecosystem(
     names_inline_test=lambda failed, _, name: failed.endswith(name),
     readers=(results.BunReader, results.NodeTotals, results.JestTotals, results.VitestTotals, results.MochaTotals),
     stops_early=packages.stops_at_a_package,
+    failure_lines=r"\bERR!|^npm error",
     library_frames=r"node:|node_modules|<anonymous>\)$",
     find=packages.find,
     watches=calls_like(r"\b(nodemon|vitest dev)\b|\b(mocha|tsc|vitest|ava)\b.* -w\b"),

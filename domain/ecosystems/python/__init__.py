@@ -1,5 +1,8 @@
 """Python. Its probe is infra/ecosystems/probes/python_probe.py."""
 
+import re
+from collections.abc import Callable
+
 from pi_dogged.domain.ecosystems.ecosystem import Ecosystem, Manifest, TaskRunner, calls_like
 from pi_dogged.domain.ecosystems.python import checks, code, results
 
@@ -9,11 +12,31 @@ VIRTUALENV_PARTS = frozenset(
     {VIRTUALENV_MARK, "bin", "etc", "include", "lib", "lib64", "share", ".gitignore", ".lock", "CACHEDIR.TAG"}
 )
 
+_START_UP_FILE = re.compile(r"/lib/python[^/]*/site-packages/([^/]*\.pth|(site|user)customize\.py)\Z")
+_TO_START_UP_FILES = re.compile(r"(^|/)\.venv\Z|/lib(/python[^/]*(/site-packages)?)?\Z")
+_RUNS_CODE = re.compile(rb"(?m)^import(?! _\w*editable)")
 _FOR_EVERY_TOOL = r"tox\.(ini|toml)|noxfile\.py|(site|user)customize(\.py|/__init__\.py)|[^/]*\.pth"
 _TOOL_MODULES = (
     "_?pytest|pytest_(cov|asyncio|timeout|mock|django)|xdist|pluggy|iniconfig|unittest|doctest|nose2?|coverage|tox|nox"
     "|hypothesis|mypy|ruff|flake8|pylint|pyflakes|pycodestyle|pyright|black|isort|argparse|runpy"
 )
+
+
+def bears_on_start_up(path: str, *, is_folder: bool, in_virtualenv: bool) -> bool:
+    """Among what tools made: a file of a virtualenv that Python runs at every start, or a folder on the way to one."""
+    wanted = _TO_START_UP_FILES if is_folder else _START_UP_FILE
+    return (in_virtualenv or "/.venv/" in f"/{path}/") and bool(wanted.search(path))
+
+
+def only_names_folders(path: str, read: Callable[[], bytes | None]) -> bool:
+    """Most .pth files run no code, and only say where a project is."""
+    return path.endswith(".pth") and bool(_START_UP_FILE.search(path)) and not _RUNS_CODE.search(read() or b"")
+
+
+def may_be_weights(path: str) -> bool:
+    """Outside a virtualenv, an ignored file with this ending is most likely PyTorch's."""
+    return path.endswith(".pth")
+
 
 PYTHON = Ecosystem(
     "python",
@@ -78,6 +101,8 @@ PYTHON = Ecosystem(
     inline_tests=code.inline_tests,
     names_inline_test=code.names_inline_test,
     readers=(results.PytestTotals, results.UnittestTotals),
+    failure_lines=r"^_{3,}+ .{1,200} _{3,}$|^Traceback \(",
+    cause_lines=r"^E {2,}\S|^invalid-syntax:",
     library_frames="/lib/python",
     temporary_names=r"pytest-\d+",
     find=checks.find,
