@@ -26,7 +26,7 @@ def test_once_a_request_was_answered_every_later_one_begins_with_it(moves):
             add("custom_message", custom_type="watchdog") if move == "error" else add("user", is_dot=True)
             since_answer = context[len(answered) :]
             last = max((i for i, entry in enumerate(since_answer) if entry.is_answer), default=-1)
-            assert sum(entry.is_dot or entry.is_message("watchdog") for entry in since_answer[last + 1 :]) == 1
+            assert sum(entry.is_dot or entry.custom_type == "watchdog" for entry in since_answer[last + 1 :]) == 1
         elif move == "abort":
             add("assistant", stop_reason="aborted")
         else:
