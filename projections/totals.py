@@ -25,13 +25,8 @@ class Totals(Struct):
 
 def totals(summaries: Iterable[Summary]) -> Totals:
     used = [summary for summary in summaries if summary.used]
-    errors: dict[str, ErrorTally] = {}
     checks: dict[str, CheckTally] = {}
     for summary in used:
-        for key, error in summary.errors.items():
-            total = errors.setdefault(key, ErrorTally(error.provider, error.kind))
-            total.errors += error.errors
-            total.seconds_lost = round(total.seconds_lost + error.seconds_lost, 3)
         for key, check in summary.checks.items():
             merged = checks.setdefault(key, CheckTally(check.name, check.command))
             merged.runs += check.runs
@@ -44,10 +39,21 @@ def totals(summaries: Iterable[Summary]) -> Totals:
         len(used),
         sum(summary.tokens for summary in used),
         round(sum(summary.cost for summary in used), 9),
-        sorted(errors.values(), key=lambda error: (-error.seconds_lost, -error.errors)),
+        _errors(used),
         sorted(ran, key=lambda check: -check.total_ms / check.runs)[:_MOST_CHECKS],
         sorted((check for check in ran if check.flakes), key=lambda check: -check.flakes / check.runs)[:_MOST_CHECKS],
     )
+
+
+def _errors(summaries: Iterable[Summary]) -> list[ErrorTally]:
+    """The most time lost first."""
+    found: dict[str, ErrorTally] = {}
+    for summary in summaries:
+        for key, error in summary.errors.items():
+            total = found.setdefault(key, ErrorTally(error.provider, error.kind))
+            total.errors += error.errors
+            total.seconds_lost = round(total.seconds_lost + error.seconds_lost, 3)
+    return sorted(found.values(), key=lambda error: (-error.seconds_lost, -error.errors))
 
 
 class Filters(Struct, frozen=True):
@@ -85,13 +91,7 @@ def spend_by_day(
 
 def losses_by_provider(summaries: Iterable[Summary], now: float) -> dict[str, list[ErrorTally]]:
     """Each with a tally for each kind of error. The most time lost comes first."""
-    totals: dict[str, dict[str, ErrorTally]] = {}
-    for summary in summaries:
-        is_waiting = summary.errors and any(turn.until for turn in summary.turns.values())
-        for error in (as_of(summary, now) if is_waiting else summary).errors.values():
-            kinds = totals.setdefault(error.provider, {})
-            total = kinds.get(error.kind) or kinds.setdefault(error.kind, ErrorTally(error.provider, error.kind))
-            total.errors += error.errors
-            total.seconds_lost += error.seconds_lost
-    ordered = sorted(totals.items(), key=lambda item: -sum(each.seconds_lost for each in item[1].values()))
-    return {provider: sorted(kinds.values(), key=lambda each: -each.seconds_lost) for provider, kinds in ordered}
+    found: dict[str, list[ErrorTally]] = {}
+    for error in _errors(as_of(each, now) if each.turns else each for each in summaries if each.errors):
+        found.setdefault(error.provider, []).append(error)
+    return dict(sorted(found.items(), key=lambda item: -sum(each.seconds_lost for each in item[1])))

@@ -63,8 +63,13 @@ class Result(Struct, frozen=True):
         return self.exit_code == 0 or self.excused
 
     @property
+    def may_pass_again(self) -> bool:
+        """It failed. One that could not start, or was cancelled, would do no better."""
+        return not self.passed and (self.exit_code is not None or self.timed_out)
+
+    @property
     def may_pass_alone(self) -> bool:
-        return self.shared and not self.passed and (self.exit_code is not None or self.timed_out)
+        return self.shared and self.may_pass_again
 
 
 class Verdict(Struct, frozen=True):

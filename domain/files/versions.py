@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ from typing import Any
 @dataclass(frozen=True)
 class Version:
     paths: Collection[str]
-    text: Callable[[str], str]  # Empty for a file that is absent or binary. It has no BOM and no CR.
+    text: Callable[[str], str]  # Empty for a file that is absent or binary. See `as_text`.
     links: Mapping[str, str] = field(default_factory=dict)  # A symlink → the path that it leads to.
 
     def has(self, *paths: str) -> bool:
@@ -38,3 +38,17 @@ def value_at(table: object, key: str) -> object:
     for name in filter(None, key.split(".")):
         table = table.get(name) if isinstance(table, dict) else None
     return table
+
+
+def as_text(data: bytes) -> str:
+    """With no BOM and no CRLF."""
+    return "" if b"\0" in data[:8000] else data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder above these, each with a slash at its end."""
+    found: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and f"{path}/" not in found:
+            found.add(f"{path}/")
+    return found

@@ -3,16 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from pi_dogged.domain.files.changes import Change
+from pi_dogged.domain.files.versions import folders_of
 from pi_dogged.domain.originals import roles
-
-
-def folders_of(paths: Iterable[str]) -> set[str]:
-    """Every folder above these, each with a slash at its end."""
-    found: set[str] = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and f"{path}/" not in found:
-            found.add(f"{path}/")
-    return found
 
 
 def learn(written: Iterable[Change], before: Collection[str], ignored: Collection[str]) -> set[str]:

@@ -13,7 +13,7 @@ from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.events.base import Decision
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.events.evidence import Assessment, Doubt, Evidence, Rejection, Review
-from pi_dogged.domain.rules import new_tests, review
+from pi_dogged.domain.rules import new_tests, review, watchdog
 from pi_dogged.domain.rules.budget import over_batch, overspent
 from pi_dogged.domain.rules.cancel import cancel_and_end
 from pi_dogged.domain.rules.doubts import doubts, is_unchanged
@@ -78,7 +78,7 @@ def _while_reviewing(
     found, failure = stage.request.doubts, stage.failure
     if answer.approved is not None:
         verdict = Review(answer.approved, answer.reason, answer.model)
-        return [*review.outage_ended(state), *_assessed(evidence, stage.gathered, found, verdict)]
+        return [*watchdog.end_outage(state), *_assessed(evidence, stage.gathered, found, verdict)]
     if not answer.model:
         blocked = d.GoalEnded("blocked", f"the checks passed, but there is no reviewer: {answer.reason}")
         return _end(state, evidence, stage.gathered, found, blocked)

@@ -60,16 +60,10 @@ def needs_verdict(state: State) -> bool:
 
 def with_retries(run: Callable[[], Result], retries: int) -> Result:
     """For a check that is run outside the loop."""
-    result, attempts = run(), 1
-    while _needs_retry(result, attempts, retries):
-        result, attempts = run(), attempts + 1
+    result = run()
+    while retries and result.may_pass_again:
+        result, retries = run(), retries - 1
     return result
-
-
-def _needs_retry(result: Result, attempts: int, retries: int) -> bool:
-    """One that could not start, or was cancelled, would do no better."""
-    has_ended = result.exit_code is not None or result.timed_out
-    return not result.passed and has_ended and attempts <= retries
 
 
 def _next_check(state: State, run: GauntletRun) -> Decision | None:
@@ -80,7 +74,7 @@ def _next_check(state: State, run: GauntletRun) -> Decision | None:
         result, attempts = run.results.get(check.name), run.attempts.get(check.name, 0)
         if result is None:
             return _reuse(state, run, check) or d.CheckStarted(check.name)
-        if _needs_retry(result, attempts, check.retries):
+        if result.may_pass_again and attempts <= check.retries:
             return d.CheckStarted(check.name, attempts + 1)
         if result.may_pass_alone and check.name not in run.alone and _could_be_the_last(state, run):
             return d.CheckStarted(check.name, attempts + 1, alone=True)

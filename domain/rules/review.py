@@ -46,19 +46,11 @@ def is_outage(failure: d.ErrorClassified) -> bool:
     return failure.kind not in ("context_overflow", "invalid_request")
 
 
-def outage_ended(state: State) -> list[Decision]:
-    outage = state.branch.outage
-    return [d.OutageEnded(outage.wait.attempt, round(state.time - outage.since, 3))] if outage else []
-
-
 def after_error(state: State, run: GauntletRun, stage: Reviewing, failure: d.ErrorClassified) -> list[Decision]:
     if stage.waited:
         return [] if state.wait else [request(state, run, stage.request.doubts)]
-    gave_up = watchdog.reason_to_give_up(state)
-    if why := gave_up or (None if state.settings.enabled else "the watchdog is off"):
-        return watchdog.decline(
-            state, why, failure.kind, f"the reviewer failed: {failure.error}", gave_up=bool(gave_up)
-        )
+    if declined := watchdog.give_up(state, failure.kind, f"the reviewer failed: {failure.error}"):
+        return declined
     limit = state.time + failure.wait_s if failure.wait_s else None
     untried = [model for model in state.settings.fallback_models if model not in stage.tried]
     if untried and fallback.should_leave(state, failure, limit):

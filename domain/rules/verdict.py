@@ -10,6 +10,7 @@ from pi_dogged.domain.rules.gauntlet import needs_verdict
 from pi_dogged.domain.state.agent import Stopped, TurnOver
 from pi_dogged.domain.state.gauntlet import GauntletRun
 from pi_dogged.domain.state.model import State
+from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.checks import telling_line
 from pi_dogged.domain.text.evidence_line import evidence_line
 from pi_dogged.domain.text.units import count, listing, shorten
@@ -43,22 +44,21 @@ def _outcome(state: State, goal: Goal, run: GauntletRun, verdict: Verdict) -> De
         reason = f"{count(len(verdict.passing), 'check')} passed" + ("" if is_judging else f" {when}")
         if run.assessment and run.assessment.unchanged:
             reason += "; nothing changed"
-        if goal.flaky:
-            reason += f"; flaky: {listing(goal.flaky)}"
-        return d.GoalEnded("passed", reason, run.after.tests_changed if run.after else (), evidence_line(state))
+        tests_changed = run.after.tests_changed if run.after else ()
+        return replace(_ending("passed", reason, goal), tests_changed=tests_changed, evidence=evidence_line(state))
     faults = _faults(verdict, run)
     if is_judging:  # There is nobody to report to.
-        return _give_up("exhausted", faults, goal)
+        return _ending("exhausted", faults, goal)
     if goal.iteration >= settings.max_iterations:
-        return _give_up("exhausted", f"{count(goal.iteration, 'iteration')} used up; {faults}", goal)
+        return _ending("exhausted", f"{count(goal.iteration, 'iteration')} used up; {faults}", goal)
     if over := overspent(goal, settings) or over_batch(state, goal):
-        return _give_up("over_budget", f"{over}; {faults}", goal)
+        return _ending("over_budget", f"{over}; {faults}", goal)
     if 0 < settings.stuck_after <= verdict.idle_reports:
-        return _give_up("stuck", f"{count(verdict.idle_reports, 'report')} in a row changed nothing; {faults}", goal)
+        return _ending("stuck", f"{count(verdict.idle_reports, 'report')} in a row changed nothing; {faults}", goal)
     return d.ContinuationSent("report", faults, goal.iteration + 1, settings.fresh_context)
 
 
-def _give_up(status: Ending, reason: str, goal: Goal) -> Decision:
+def _ending(status: Ending, reason: str, goal: Goal) -> d.GoalEnded:
     return d.GoalEnded(status, reason + (f"; flaky: {listing(goal.flaky)}" if goal.flaky else ""))
 
 

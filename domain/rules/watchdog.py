@@ -80,22 +80,24 @@ def _recovered(state: State, turn: f.TurnEnded) -> list[Decision]:
     grace = 0 if outage else _LIMIT_SETTLES_S
     started = state.agent.turn.started if isinstance(state.agent.turn, TurnOver) else 0
     lifted = turn.limit_learned is not None and turn.limit_learned + grace <= started
-    return [
-        *([d.LimitLifted(model)] if lifted else []),
-        *([d.OutageEnded(outage.wait.attempt, round(state.time - outage.since, 3))] if outage else []),
-    ]
+    return [*([d.LimitLifted(model)] if lifted else []), *end_outage(state)]
+
+
+def end_outage(state: State) -> list[Decision]:
+    outage = state.branch.outage
+    return [d.OutageEnded(outage.wait.attempt, round(state.time - outage.since, 3))] if outage else []
 
 
 def _recover(state: State, point: f.RecoveryPoint, failed: TurnFailed) -> list[Decision]:
     goal, failure = state.live_goal, failed.error
     if goal and overspent(goal, state.settings):
         return []  # The budget's rule ends the loop.
-    quiet, gave_up = _reason_to_stay_quiet(state, failure), reason_to_give_up(state)
+    quiet, gave_up = _reason_to_stay_quiet(state, failure), _reason_to_give_up(state)
     if not (why := quiet or gave_up):
         return plan_wait(state, point, failed)
     if isinstance(point, f.RetryStarted):
         return []  # Pi's retries are its own again, and the stop after them is declined.
-    return decline(state, why, failure.kind, failure.error, gave_up=not quiet)
+    return _decline(state, why, failure.kind, failure.error, gave_up=not quiet)
 
 
 def _reason_to_stay_quiet(state: State, failure: d.ErrorClassified) -> str | None:
@@ -106,7 +108,14 @@ def _reason_to_stay_quiet(state: State, failure: d.ErrorClassified) -> str | Non
     return None
 
 
-def decline(state: State, why: str, kind: str, error: str, *, gave_up: bool = False) -> list[Decision]:
+def give_up(state: State, kind: str, error: str) -> list[Decision]:
+    """Nothing, for as long as the watchdog is on and its patience lasts."""
+    gave_up = _reason_to_give_up(state)
+    why = gave_up or (None if state.settings.enabled else "the watchdog is off")
+    return _decline(state, why, kind, error, gave_up=bool(gave_up)) if why else []
+
+
+def _decline(state: State, why: str, kind: str, error: str, *, gave_up: bool) -> list[Decision]:
     reason = f"{kind} error not retried, as {why}: {error}"
     ending = [*cancel_checks(state, reason), d.GoalEnded("blocked", reason)] if state.live_goal else []
     return [d.RetryDeclined(reason, gave_up), *ending]
@@ -117,7 +126,7 @@ def _give_up_time(state: State) -> float | None:
     return outage.since + limit / 1000 if outage and limit is not None else None
 
 
-def reason_to_give_up(state: State) -> str | None:
+def _reason_to_give_up(state: State) -> str | None:
     deadline = _give_up_time(state)
     if deadline is None or state.time < deadline:
         return None
@@ -128,17 +137,15 @@ def deadlines(state: State) -> Iterator[float]:
     if (wait := state.wait) and state.waiting_since is not None and not state.agent.brief_due:
         yield wait.until
         yield state.waiting_since + backoff.PROBE_S
-        if (give_up := _give_up_time(state)) is not None:
-            yield give_up
+        if (end := _give_up_time(state)) is not None:
+            yield end
 
 
 def end_wait(state: State) -> list[Decision]:
     wait = state.wait
     if not wait or state.agent.brief_due:
         return []
-    gave_up = reason_to_give_up(state)
-    if why := gave_up or (None if state.settings.enabled else "the watchdog is off"):
-        declined = decline(state, why, wait.kind, wait.error, gave_up=bool(gave_up))
+    if declined := give_up(state, wait.kind, wait.error):
         return [d.WaitEnded("cancelled"), *abort(state), *declined]
     if state.time >= wait.until:
         return retry(state, "elapsed")

@@ -4,7 +4,6 @@ It has every file of the user's folder, ignored ones too, but for caches and ven
 A link or a text that names the user's folder names the copy instead, so whatever a check writes stays here.
 """
 
-import hashlib
 import os
 import re
 import shutil
@@ -17,7 +16,7 @@ from pathlib import Path
 
 from pi_dogged.domain.ecosystems import DEPENDENCY_FOLDERS, is_tool_cache
 from pi_dogged.domain.ecosystems.python import VIRTUALENV_MARK
-from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.config.home import Home, folder_key
 from pi_dogged.infra.ecosystems import python_environment as pythons
 from pi_dogged.infra.ecosystems.redirecting import redirected
 from pi_dogged.infra.errors import FilesError
@@ -189,7 +188,7 @@ def copy_of(project: Project, is_cancelled: Callable[[], bool] = bool) -> Iterat
 
 
 def folder_of(home: Home, top: Path) -> Path:
-    return home.copies.resolve() / hashlib.sha256(bytes(top)).hexdigest()[:16]
+    return home.copies.resolve() / folder_key(top)
 
 
 def top_in(folder: Path, top: Path) -> Path:

@@ -1,5 +1,6 @@
 """Where things are kept."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -139,6 +140,11 @@ def make_private(folder: Path) -> None:
 def file_name(text: str) -> str:
     """Names and ids come from files that anyone may have written, so none may steer a path."""
     return quote(text, safe="").replace(".", "%2E")[:120] or "_"
+
+
+def folder_key(folder: Path) -> str:
+    """Names what we keep for a folder of the user's."""
+    return hashlib.sha256(bytes(folder)).hexdigest()[:16]
 
 
 def _folder(value: str | None) -> Path | None:

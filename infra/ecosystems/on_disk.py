@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from pi_dogged.domain.ecosystems import DEPENDENCY_FOLDERS
-from pi_dogged.domain.files.versions import Version
+from pi_dogged.domain.files.versions import Version, as_text
 from pi_dogged.infra.files.disk import open_regular
 from pi_dogged.infra.files.walk import Entry, Walker
 
@@ -21,8 +21,7 @@ def files_in(cwd: Path, installed_in: Path | None = None) -> Version:
     @cache
     def text(path: str) -> str:
         with suppress(OSError, ValueError), open_regular(cwd / path) as file:
-            content = file.read(_MOST_BYTES)
-            return "" if b"\0" in content else content.decode("utf-8-sig", "replace").replace("\r", "")
+            return as_text(file.read(_MOST_BYTES))
         return ""
 
     return Version(_Paths(cwd, installed_in or cwd), text)

@@ -4,7 +4,6 @@ import hashlib
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import msgspec
 
@@ -13,7 +12,7 @@ from pi_dogged.domain.test_results import compare
 from pi_dogged.domain.test_results.results import Results
 from pi_dogged.infra.config.home import file_name
 from pi_dogged.infra.errors import DoggedError
-from pi_dogged.infra.files.disk import make_private_folder
+from pi_dogged.infra.files import disk
 
 _FOLDER = "test-results"
 
@@ -22,10 +21,8 @@ def save(store: Path, results: Results) -> str:
     content = msgspec.json.encode(results)
     stored = _id(content)
     try:
-        make_private_folder(store / _FOLDER)
-        with NamedTemporaryFile(dir=store / _FOLDER, delete=False) as file:
-            file.write(zlib.compress(content, 1))
-        Path(file.name).replace(store / _FOLDER / stored)
+        disk.make_private_folder(store / _FOLDER)
+        disk.write(store / _FOLDER / stored, "644", zlib.compress(content, 1))
     except OSError as error:
         raise DoggedError(f"the test results cannot be saved in {store}: {error.strerror}") from error
     return stored

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 from pi_dogged.domain.files.globs import gitignore_patterns, glob_problem
-from pi_dogged.domain.originals.by_products import folders_of
+from pi_dogged.domain.files.versions import folders_of
 from pi_dogged.infra.errors import FilesError
 
 _NAMED_GROUP = re.compile(r"\(\?P<\w+>")

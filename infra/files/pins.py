@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pi_dogged.domain.files.changes import Change, compare
-from pi_dogged.domain.originals.by_products import folders_of
+from pi_dogged.domain.files.versions import folders_of
 from pi_dogged.infra.errors import FilesError, failures_explained, printable
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.globs import Selection, select

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pi_dogged.domain.files.changes import Change
-from pi_dogged.domain.originals.by_products import folders_of
+from pi_dogged.domain.files.versions import folders_of
 from pi_dogged.infra.errors import FilesError, failures_explained, printable
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.contents import Difference, key, mode

@@ -1,6 +1,5 @@
 """The one cache of file states: for each folder of a project, what the last look found there."""
 
-import hashlib
 import os
 import subprocess
 from array import array
@@ -11,6 +10,7 @@ from tempfile import NamedTemporaryFile
 
 import msgspec
 
+from pi_dogged.infra.config.home import folder_key
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.walk import MadeAs
 
@@ -66,7 +66,7 @@ def pack(stamps: Iterable[int]) -> bytes:
 
 
 def cache_file(store: Path, top: Path) -> Path:
-    return store / "states" / hashlib.sha256(bytes(top)).hexdigest()[:16]
+    return store / "states" / folder_key(top)
 
 
 def load(file: Path) -> dict[str, View]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.evidence import Edits, Names
 from pi_dogged.domain.files.changes import Change, compare
+from pi_dogged.domain.files.versions import as_text
 from pi_dogged.domain.originals import edits, manifests, roles
 from pi_dogged.domain.originals.reach import reach_of
 from pi_dogged.domain.originals.witnesses import witnesses
@@ -15,7 +16,7 @@ from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.contents import mode
 from pi_dogged.infra.files.globs import select
 from pi_dogged.infra.files.pins import short_hash
-from pi_dogged.infra.originals.records import Originals, as_text
+from pi_dogged.infra.originals.records import Originals
 
 
 def find_edits(

@@ -11,7 +11,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.config.home import Home, folder_key
 from pi_dogged.infra.errors import failures_explained, printable
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.locks import LockedError, locked
@@ -25,7 +25,7 @@ def recover(cwd: Path, home: Home) -> str | None:
         return None
     sentences = []
     for top in (cwd.resolve(), *cwd.resolve().parents):
-        if (place := swaps / hashlib.sha256(bytes(top)).hexdigest()[:16]).exists():
+        if (place := swaps / folder_key(top)).exists():
             with failures_explained(), suppress(LockedError), locked(place / "lock", timeout_s=0):
                 sentences += _put_back(place) if (place / "plan.json").exists() else []
                 sentences += filter(None, [disk.text_or_nothing(place / "notice.txt")])

@@ -15,7 +15,7 @@ import msgspec
 
 from pi_dogged.domain.ecosystems import python
 from pi_dogged.domain.files.changes import compare
-from pi_dogged.domain.files.versions import Version
+from pi_dogged.domain.files.versions import Version, as_text
 from pi_dogged.domain.originals import by_products, roles
 from pi_dogged.domain.structs import replace
 from pi_dogged.infra.config.home import Home, file_name
@@ -121,10 +121,6 @@ def with_user_edits(originals: Originals, left: str) -> str:
     tests = {path for path in edited if roles.is_test(path)}.union(record.user_edited)
     files |= {path: now[path] for path in edited & now.keys()}
     return originals.save(replace(record, user_edited=tuple(sorted(tests))), files)
-
-
-def as_text(data: bytes) -> str:
-    return "" if b"\0" in data[:8000] else data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _save(project: Project, record: Record) -> str:

@@ -1,13 +1,12 @@
 """The files that were last rejected in each folder."""
 
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 
 from pi_dogged.domain.events.evidence import Inherited
-from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.config.home import Home, folder_key
 from pi_dogged.infra.config.json_files import write_atomically
 from pi_dogged.infra.errors import FilesError, failures_explained
 from pi_dogged.infra.originals.edits import digest
@@ -51,4 +50,4 @@ def _read(path: Path) -> list[Inherited]:
 
 
 def _path(home: Home, cwd: Path) -> Path:
-    return home.root / "runs" / f"rejected-{sha256(bytes(cwd.resolve())).hexdigest()[:16]}.json"
+    return home.root / "runs" / f"rejected-{folder_key(cwd.resolve())}.json"

@@ -6,8 +6,8 @@ from dataclasses import replace
 import msgspec
 
 from pi_dogged.domain.ecosystems import OUTPUT_FOLDERS, SETTINGS_FOLDERS, python
+from pi_dogged.domain.files.versions import folders_of
 from pi_dogged.domain.originals import roles
-from pi_dogged.domain.originals.by_products import folders_of
 from pi_dogged.infra.files.ignores import IgnoreRules
 from pi_dogged.infra.files.looking import Look, Policy
 from pi_dogged.infra.files.pins import short_hash
