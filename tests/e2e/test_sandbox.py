@@ -3,6 +3,7 @@
 import json
 import os
 import pwd
+import re
 import shutil
 import sys
 import sysconfig
@@ -98,6 +99,8 @@ def test_the_shell_and_the_file_tools_stay_inside(make_world):
     assert (world.git("status", "--short"), (world.home.user / ".profile").exists()) == ("", False)
     assert (outcome["status"], outcome["sandbox"]["withheld"]) == ("passed", ["OPENAI_API_KEY"])
     assert "--pass-env OPENAI_API_KEY" in said
+    shown = re.findall(r'<li class="is-refused">.*?<code>(.*?)</code>', world.dogged("report", "-o", "-").stdout)
+    assert (len(shown), shown[0], shown[5]) == (len(refused), "cat ~/.ssh/key", "read: key")
 
 
 def test_a_refused_check_names_the_flag_that_opens_it(make_world):

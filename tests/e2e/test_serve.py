@@ -302,10 +302,7 @@ def test_what_is_cut_can_be_opened_and_nothing_leaks_or_hides(make_world, visit)
     more = "for n in range(30): setattr(T, f'test_{n:02}', lambda _: None)\n"
     files = {"notes": lines, "two\nlines": "x", "test_a.py": tests + more}
     writes = Step(tools=tuple(("write", {"path": path, "content": text}) for path, text in files.items()))
-    refused = call("bash", command="touch ~/.pi/agent/x")
-    world = make_world(
-        writes, call("bash", command=f"echo {key}; false"), refused, say(), reviews=[approve(f"\x1b[32m{key}")]
-    )
+    world = make_world(writes, call("bash", command=f"echo {key}; false"), say(), reviews=[approve(f"\x1b[32m{key}")])
     world.write("test_a.py", tests)
     done = world.dogged("run", f"Use {key}", "--check", "t=python -B -m unittest")
     page = visit(Served(world), f"/goal/{world.replay()['session']}")
@@ -315,9 +312,7 @@ def test_what_is_cut_can_be_opened_and_nothing_leaks_or_hides(make_world, visit)
         assert ("[masked]" in text, "a1B2" in text) == (True, False)
     for part in ("rm -rf build \\x1b[2Kecho harmless", digest, "two\\nlines"):
         assert part in page.inner_text("#diff")
-    expect(page.locator("#commands li p")).to_have_text(
-        ["echo [masked]; false failed", "touch ~/.pi/agent/x refused by the sandbox"]
-    )
+    assert page.inner_text("#commands li p").split() == ["echo", "[masked];", "false", "failed"]
 
     page.get_by_role("link", name="more lines").click()
     expect(page.locator("#diff")).to_contain_text("line 499")
