@@ -4,7 +4,8 @@ A *fact* is something observed: Pi's lifecycle, a command, a check's exit, the c
 deadline. A *decision* is what the rules made of it. Decisions follow from facts alone, which is why
 `replay --set` can ask what other settings would have decided.
 
-Tags and field names are the stored format: add fields with defaults, and never rename one.
+Tags and field names are the stored format: add fields with defaults, and never rename or remove one.
+`audit --json` shows what a release stored even where no rule reads it any more.
 """
 
 from typing import Literal

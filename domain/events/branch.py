@@ -50,6 +50,7 @@ class Result(Struct, frozen=True):
     log: str | None = None
     inputs: str | None = None  # The digest of the check's input files.
     cached: bool = False
+    failed_stage: int | None = None  # Only in old journals: the exit code that a pipeline hid.
     tests: TestReport | None = None  # None unless results were asked for.
     excused: bool = False  # It failed, but only in tests that failed at the baseline, which is allowed.
     shared: bool = False  # Other goals may have been in its way, or the PORT that it was given.
@@ -101,6 +102,7 @@ class StartingFiles(Struct, frozen=True):
     other_files: str | None = None  # See `FilesInspected`.
     newest: int = 0
     problem: str = ""  # Why there is no tree.
+    tests: str | None = None  # Only in old journals: a pin of the test files.
 
 
 class SavedFiles(Struct, frozen=True):

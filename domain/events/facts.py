@@ -164,6 +164,7 @@ class AgentStopped(Fact, frozen=True, tag="agent.stopped"):
     windows: dict[str, int] = {}  # Of the present, first and fallback models; 0 if Pi cannot use one.
     limits: dict[str, KnownLimit] = {}
     thinking: str = ""  # Pi's thinking level.
+    goal_visible: bool | None = None  # Only in old journals: its context held a brief or a report.
 
 
 class LimitShared(Fact, frozen=True, tag="limit.shared"):
