@@ -67,8 +67,8 @@ def test_each_ending_has_its_exit_code_and_one_line(make_world, env, script, cod
 
 def test_a_goal_needs_a_check(make_world):
     world = make_world()
-    assert "no checks" in world.pi("-p", "/goal go").stderr
-    assert world.requests == []
+    done = world.pi("-p", "/goal go")
+    assert (done.returncode, "no checks" in done.stderr, world.requests) == (2, True, [])
 
 
 def test_a_goal_without_a_usable_model_is_blocked(make_world):

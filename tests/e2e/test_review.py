@@ -108,10 +108,6 @@ def test_new_tests_are_run_on_the_old_source(green):
         assert "3 added, 2 of which fail without the change" in shown
 
 
-def test_a_refused_goal_exits_2(make_world):
-    assert make_world().pi("-p", "/goal Add mul(a, b)").returncode == 2
-
-
 def test_a_question_is_shown_everywhere_until_it_is_answered(green):
     question = "Should mul take floats? " + "It matters. " * 100 + "Or only ints"
     ask = replace(call("gauntlet", action="ask", question=question), text="Let me read the schema first.")

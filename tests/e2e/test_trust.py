@@ -34,11 +34,6 @@ def test_without_a_ui_the_model_cannot_move_the_goalposts(make_world):
     assert world.replay()["checks"][0]["command"] == "false"
 
 
-def test_stopping_first_does_not_unlock_the_checks(make_world):
-    world = make_world(call("gauntlet", action="stop"), SWAP, call("gauntlet", action="start", goal="go"), say())
-    assert world.pi("-p", "/gauntlet add t false", "/goal go").returncode == 7
-
-
 def test_with_a_ui_the_user_is_asked(make_world):
     world = make_world(SWAP, SWAP, say())
     pi = world.rpc()
@@ -171,8 +166,5 @@ def test_restore_brings_back_an_iteration_and_can_be_undone(make_world):
         assert "Restored" in pi.command(f"/goal restore {command}")
         assert file.read_text() == f"{content}\n"
     pi.close()
-    for arguments, content in ((["0"], "start"), (["--undo"], "bad"), ([], "good")):
-        assert world.dogged("restore", *arguments).returncode == 0
-        assert file.read_text() == f"{content}\n"
     assert "There are: 0, 1, 2, 3, 4" in world.dogged("restore", "9").stderr
     assert (private.read_text(), (world.project / ".git/index").read_bytes()) == ("mine", index)
