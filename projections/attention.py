@@ -1,13 +1,14 @@
 """The inbox: the work that cannot go on without a person, and the passes that wait for a review."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
 from pi_dogged.domain.batch.results import open_session
 from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.rules.commands import GAVE_UP
-from pi_dogged.domain.text.units import count, shorten
+from pi_dogged.domain.text.units import count
+from pi_dogged.projections.batch_outcome import is_left_over
 from pi_dogged.projections.summary import SessionRow
 
 _UNMET = ("exhausted", "over_budget", "stuck", "blocked", "paused")
@@ -48,7 +49,7 @@ def inbox(
     for batch in (each for each in batches if each.id not in live):
         left = [
             goal
-            for goal in _left_over(batch)
+            for goal in filter(is_left_over, batch.goals)
             if passed.get((batch.source.checkout, goal.planned.text), 0) <= batch.time
         ]
         if left or batch.id in waiting or not batch.ended:
@@ -109,10 +110,6 @@ def _of_session(row: SessionRow, goal: BatchGoal | None) -> Item | None:
     return Item(name, kind, detail, f"{kind} {row.summary.goals} {row.summary.tokens} {row.iteration}", row)
 
 
-def _left_over(batch: Batch) -> Iterator[BatchGoal]:
-    return (goal for goal in batch.goals if goal.status in (None, "paused", "failed"))
-
-
 def _of_batch(batch: Batch, left: Sequence[BatchGoal]) -> tuple[str, str]:
     if not batch.ended:
         return "abandoned", "Nothing is running it."
@@ -122,20 +119,3 @@ def _of_batch(batch: Batch, left: Sequence[BatchGoal]) -> tuple[str, str]:
         return "failed", failed.reason
     cause = batch.pause.reason if batch.pause else batch.limit or left[0].reason
     return batch.ended, f"{count(len(left), 'goal')} left: {cause}"
-
-
-def batch_name(batch: Batch) -> str:
-    first, *others = (goal.planned.title for goal in batch.goals)
-    return batch.submitted.goals.title or shorten(first, 100) + f", and {len(others):,} more" * bool(others)
-
-
-def batch_status(batch: Batch) -> str:
-    """For a heading. The batch's own "failed" says only that not every goal passed."""
-    if batch.ended != "failed":
-        return batch.ended or "running"
-    statuses = {goal.status for goal in batch.goals} - {"dropped"}
-    if statuses == {"passed"}:
-        return "passed"
-    if batch.pause and batch.pause.for_good:
-        return "stopped"
-    return "partly_passed" if "passed" in statuses else "failed" if statuses else "dropped"

@@ -8,6 +8,7 @@ from pi_dogged.domain.batch.state import Batch, BatchGoal
 from pi_dogged.domain.state.model import EXIT_CODES, FAILED_EXIT_CODE, State
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.text.next_steps import reply_arguments
+from pi_dogged.domain.text.units import shorten
 from pi_dogged.projections.outcome import outcome
 
 
@@ -17,6 +18,23 @@ def status_of(batch: Batch, goal: BatchGoal) -> str:
     if goal.step != "work":
         return "publishing" if goal.step == "publish" else "merging"
     return "running" if goal.task and goal.task.worker else "queued"
+
+
+def batch_name(batch: Batch) -> str:
+    first, *others = (goal.planned.title for goal in batch.goals)
+    return batch.submitted.goals.title or shorten(first, 100) + f", and {len(others):,} more" * bool(others)
+
+
+def batch_status(batch: Batch) -> str:
+    """For a heading. The batch's own "failed" says only that not every goal passed."""
+    if batch.ended != "failed":
+        return batch.ended or "running"
+    statuses = {goal.status for goal in batch.goals} - {"dropped"}
+    if statuses == {"passed"}:
+        return "passed"
+    if batch.pause and batch.pause.for_good:
+        return "stopped"
+    return "partly_passed" if "passed" in statuses else "failed" if statuses else "dropped"
 
 
 def reason_of(batch: Batch, goal: BatchGoal) -> str:
@@ -40,13 +58,27 @@ def exit_code(batch: Batch) -> int | None:
 
 
 def _exit_code(batch: Batch, goal: BatchGoal) -> int:
-    """A skipped goal has that of the goal that it was skipped for."""
-    while goal.status == "skipped" and (failed := failed_before(batch, goal)):
-        goal = failed
-    status = final_status(batch, goal)
+    status = final_status(batch, _at_fault(batch, goal))
     if status == "dropped":
         return 0
     return FAILED_EXIT_CODE if status in ("failed", "skipped") else EXIT_CODES[status]
+
+
+def _at_fault(batch: Batch, goal: BatchGoal) -> BatchGoal:
+    """A skipped goal has the exit code and the way on of the one that it was skipped for."""
+    while goal.status == "skipped" and (failed := failed_before(batch, goal)):
+        goal = failed
+    return goal
+
+
+def is_left_over(goal: BatchGoal) -> bool:
+    """Resuming its batch takes it up."""
+    return goal.status in (None, "paused", "failed")
+
+
+def unpublished(batch: Batch) -> list[str]:
+    """The sessions of the passes that have a branch and no pull request."""
+    return [goal.session for goal in batch.goals if goal.status == "passed" and goal.branch and not goal.published]
 
 
 def batch_outcome(batch: Batch) -> dict[str, object]:
@@ -92,9 +124,8 @@ def _goal_outcome(batch: Batch, goal: BatchGoal) -> dict[str, object]:
 
 def next_line(batch: Batch) -> str:
     if batch.ended in ("passed", "failed"):
-        unpublished = any(goal.branch and not goal.published for goal in batch.goals if goal.status == "passed")
         report = f"Next: dogged report {batch.id}{' --team' if batch.source.remote else ''} -o report.html"
-        return report + "\nTo open the pull requests: dogged pr" * unpublished
+        return report + "\nTo open the pull requests: dogged pr" * bool(unpublished(batch))
     return f"{'Next' if batch.ended else 'The workers carry on. To follow them'}: {_resume_command(batch)}"
 
 
@@ -107,12 +138,11 @@ def raised_limits(batch: Batch) -> Iterator[str]:
 
 
 def next_command(batch: Batch, goal: BatchGoal) -> str | None:
-    """For a goal that did not pass. A skipped one follows the goal that it comes after."""
-    while goal.status == "skipped" and (failed := failed_before(batch, goal)):
-        goal = failed
+    """For a goal that did not pass."""
+    goal = _at_fault(batch, goal)
     if goal.status == "passed" or not (goal.status or batch.ended):
         return None
-    if goal.status in (None, "paused", "failed"):
+    if not goal.status or is_left_over(goal):
         return _resume_command(batch)
     if goal.last_run and goal.last_run.usage and goal.status != "dropped" and not batch.source.remote:
         return " ".join(["dogged", *reply_arguments(open_session(goal), goal.status, goal.question)])

@@ -45,15 +45,14 @@ def for_batch(batch: Batch, *, live: bool, is_waiting: bool) -> Offer:
     mark = f"{batch.ended} {live} {bool(batch.pause)}"
     if live:
         return Offer(() if batch.pause else ("pause", "stop"), mark=mark)
-    can_resume = is_waiting or not batch.ended or any(goal.status in (None, "paused", "failed") for goal in batch.goals)
-    offered: dict[Action, object] = {"resume": can_resume, "pr": unpublished(batch), "stop": batch.is_held}
+    can_resume = is_waiting or not batch.ended or any(map(batch_outcome.is_left_over, batch.goals))
+    offered: dict[Action, object] = {
+        "resume": can_resume,
+        "pr": batch_outcome.unpublished(batch),
+        "stop": batch.is_held,
+    }
     limits = _by_flag(batch_outcome.raised_limits(batch)) if can_resume else {}
     return Offer(tuple(action for action, is_due in offered.items() if is_due), limits, mark)
-
-
-def unpublished(batch: Batch) -> list[str]:
-    """The sessions of the passes that have a branch and no pull request."""
-    return [goal.session for goal in batch.goals if goal.status == "passed" and goal.branch and not goal.published]
 
 
 def _by_flag(arguments: Iterable[str]) -> dict[str, str]:

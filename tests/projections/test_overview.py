@@ -8,7 +8,8 @@ from pi_dogged.domain.events.base import Place, Record
 from pi_dogged.domain.events.branch import Branch, Goal
 from pi_dogged.domain.rules.commands import GAVE_UP
 from pi_dogged.domain.state.model import State
-from pi_dogged.projections.attention import batch_name, batch_status, inbox
+from pi_dogged.projections.attention import inbox
+from pi_dogged.projections.batch_outcome import batch_name, batch_status
 from pi_dogged.projections.offers import for_batch, for_goal
 from pi_dogged.projections.spend import Spent
 from pi_dogged.projections.summary import Summary, add, row_of

@@ -26,6 +26,7 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.git import targets
 from pi_dogged.morning import pull_requests
+from pi_dogged.projections.batch_outcome import is_left_over
 from pi_dogged.runner.supervisor import NO_CHECKS
 
 _TEAM_JOBS = 200  # The workers' own --jobs set the pace.
@@ -97,7 +98,7 @@ class BatchFlags:
             on_resume(batch.run.pi_arguments, self._journaled(plan.pi_arguments, is_team)),
         )
         resumed = b.BatchResumed(run, self._over(batch.options, plan), not is_team)
-        is_finished = all(goal.status not in (None, "paused", "failed") for goal in batch.goals)
+        is_finished = not any(map(is_left_over, batch.goals))
         goes_on = is_team and not (batch.ended or batch.pause or any(goal.status == "paused" for goal in batch.goals))
         return None if is_finished or (goes_on and (run, resumed.options) == (batch.run, batch.options)) else resumed
 

@@ -8,8 +8,7 @@ from markupsafe import Markup
 from pi_dogged import __version__
 from pi_dogged.domain.sanitize.shown import shown, shown_path
 from pi_dogged.domain.text import checks, git_words, next_steps, status, units
-from pi_dogged.projections.attention import batch_name, batch_status
-from pi_dogged.projections.batch_outcome import next_command
+from pi_dogged.projections.batch_outcome import batch_name, batch_status, next_command
 from pi_dogged.report import axis, charts, grid_view
 
 _FILTERS = (

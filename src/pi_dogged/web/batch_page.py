@@ -10,8 +10,7 @@ from pi_dogged.domain.text.units import shorten
 from pi_dogged.infra.journal.index import Index
 from pi_dogged.infra.pi.conversation import activity
 from pi_dogged.infra.team.access import find_workers
-from pi_dogged.projections.attention import batch_name
-from pi_dogged.projections.batch_outcome import evidence_of, reason_of
+from pi_dogged.projections.batch_outcome import batch_name, evidence_of, reason_of
 from pi_dogged.projections.batch_table import rows
 from pi_dogged.projections.offers import Offer, for_batch
 from pi_dogged.report.batch_page import batch_story

@@ -18,7 +18,7 @@ from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.journal.writer import record_offline
 from pi_dogged.infra.steering.resuming import resume, run_to_end
 from pi_dogged.infra.steering.sending import SteeringRefusedError, steer
-from pi_dogged.projections import offers
+from pi_dogged.projections.batch_outcome import unpublished
 from pi_dogged.projections.offers import Action, Offer
 from pi_dogged.web.batch_page import batch_offer, find_batch
 from pi_dogged.web.goal_page import find_row, goal_offer
@@ -114,7 +114,7 @@ def control_batch(source: Source, name: str, press: Press) -> tuple[str, str]:
                 )
                 said = "The batch is resumed."
             case "pr":
-                said = run_to_end(["pr", *offers.unpublished(batch)], source.environment, folder)
+                said = run_to_end(["pr", *unpublished(batch)], source.environment, folder)
             case _:
                 raise SteeringRefusedError(_NOT_NOW)
         return said, batch_offer(source, index, name).mark
