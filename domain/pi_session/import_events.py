@@ -111,7 +111,7 @@ def _from_custom_entry(state: State, custom: stored_state.CustomEntry, time: flo
         yield Step(f.EntriesNoted(), time, is_entry=True)
         return
     story = list(infer_events(state.branch, branch, by_gauntlet=by_gauntlet))
-    if not story and state.agent.failure:  # It only customs a wait, and entering a branch would cut the outage short.
+    if not story and state.agent.failure:  # It only saves a wait, and entering a branch would cut the outage short.
         yield Step(f.EntriesNoted(), time, is_entry=True)
         return
     yield from settling(state)

@@ -12,6 +12,7 @@ from pi_dogged.domain.events.branch import Result
 from pi_dogged.domain.outputs.jobs import RunCheck
 from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.shell.exit_codes import with_honest_pipelines
+from pi_dogged.infra.ecosystems.collector import Collector
 from pi_dogged.infra.process.reaper import Reaper
 from pi_dogged.infra.process.shell import Cancellation, run_shell
 from pi_dogged.infra.process.slots import run_among_others
@@ -46,11 +47,8 @@ def _run_once(
     store: Path | None,
     environment: Mapping[str, str],
 ) -> Result:
-    reader, log, tests = OutputReader(), CappedLog(log_path), None
-    if job.tests and store:
-        from pi_dogged.infra.ecosystems.collector import Collector  # Kept out of the feeder's start.
-
-        tests = Collector(job.tests, job.command, cwd, store)
+    reader, log = OutputReader(), CappedLog(log_path)
+    tests = Collector(job.tests, job.command, cwd, store) if job.tests and store else None
 
     def take(chunk: bytes) -> None:
         log.write(chunk)

@@ -26,7 +26,7 @@ from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.config.settings_files import SettingsFiles, load_seed
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.liveness import birth_of, open_states
-from pi_dogged.infra.journal.lookups import journaled_branch, latest
+from pi_dogged.infra.journal.lookups import journaled_branch, latest, look_up_restores
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.originals.old_swaps import recover
 from pi_dogged.projections import restores
@@ -102,20 +102,19 @@ class Intake:
             if has_many_files(Path(state.host.cwd)):
                 yield f.ManyFilesFound()
         if fact.verb == "goal restore" and (request := restore_request.parse(fact.text)):
-            from pi_dogged.infra.journal.lookups import look_up_restores  # Few sessions need it.
-
             self._journal.recover()  # Or we would miss what `dogged restore` has written to a new file.
             yield look_up_restores(self._journal, state, request)
 
     def follow_ups(self, body: wire.Body, state: State) -> Iterator[Fact]:
         """What there is to say right after a message's own fact."""
         if isinstance(body, wire.Entering):
-            yield from self._put_back(Path(state.host.cwd))
-        if isinstance(body, f.CommandReceived) and body.verb == "goal start" and state.host.batch:
+            yield from self._after_entering(body, state)
+        elif isinstance(body, f.CommandReceived) and body.verb == "goal start" and state.host.batch:
             limit = known_limits(self._journal.recent_limits(), state.time, self._stream).get(state.agent.model)
             yield from [f.LimitShared(limit)] if limit else []
-        if not isinstance(body, wire.Entering):
-            return
+
+    def _after_entering(self, body: wire.Entering, state: State) -> Iterator[Fact]:
+        yield from self._put_back(Path(state.host.cwd))
         if body.reason == "tree":
             known = [] if state.branch.goal else goals(self._journal.session_records_of(self._session, restores.TAGS))
             if checkpoint := checkpoints.last_before(state.branch.goal, known):
@@ -179,17 +178,12 @@ class Intake:
             from pi_dogged.infra.importer.session_files import parent_of  # The reader is large, and forks are few.
 
             body = replace(body, parent=parent_of(Path(body.file or ""), body.parent))
-        if supervised := bool(self._runner):
-            assert self._runner
-            body = replace(body, project=self._runner.project, batch=self._runner.batch)
-            body = replace(body, sandbox=address.described if (address := confined.in_force()) else None)
-        return replace(
-            body,
-            can_ask=body.can_ask and not supervised,
-            supervised=supervised,
-            dogged_version=__version__,
-            birth=birth_of(body.pid),
-        )
+        if runner := self._runner:
+            sandbox = address.described if (address := confined.in_force()) else None
+            body = replace(
+                body, supervised=True, can_ask=False, project=runner.project, batch=runner.batch, sandbox=sandbox
+            )
+        return replace(body, dogged_version=__version__, birth=birth_of(body.pid))
 
     def _runner_lives(self, state: State) -> bool:
         lock = self.home.runner_lock(self._session)  # If it was just deleted, the runner takes it again.
