@@ -9,6 +9,7 @@ from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.rules.restore import best_verdict
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import changed_files
+from pi_dogged.domain.text.git_words import is_merge_goal
 from pi_dogged.domain.text.units import count, duration, listing
 from pi_dogged.projections.grid import Grid
 from pi_dogged.projections.summary import Summary
@@ -41,7 +42,7 @@ def advice(state: State, summary: Summary, grids: list[Grid]) -> list[Advice]:
 
 
 def _of_goal(goal: Goal) -> Iterator[Advice]:
-    if not goal.question and (advice := _NEXT_STEPS.get(goal.status)):
+    if not (goal.question or is_merge_goal(goal.text)) and (advice := _NEXT_STEPS.get(goal.status)):
         yield Advice("The goal is not met", advice=advice)
     best = best_verdict(goal)
     if best and goal.status != "passed" and len(best.passing) > len(goal.verdicts[-1].passing):
@@ -53,10 +54,9 @@ def _of_goal(goal: Goal) -> Iterator[Advice]:
 def _of_files(goal: Goal | None, grids: list[Grid]) -> Iterator[Advice]:
     goals = [goal, *(grid.goal for grid in grids)]
     if tests := list({change.path: change for each in goals if each for change in each.tests_changed}.values()):
-        assessments = (each.evidence and each.evidence.assessment for each in goals if each and each.tests_changed)
         advice = (
             "The original tests pass too."
-            if all(each and each.originals_pass for each in assessments)
+            if all(_originals_pass(each) for each in goals if each and each.tests_changed)
             else "Review the change before you trust the pass. To forbid it next time, protect those files."
         )
         yield Advice(f"{count(len(tests), 'test file')} changed", changed_files(tests, 6), advice)
@@ -70,6 +70,13 @@ def _of_files(goal: Goal | None, grids: list[Grid]) -> Iterator[Advice]:
     if touched := list({change.path: change for column in columns for change in column.tampered}.values()):
         advice = f"Seen in {count(len(columns), 'run')} of the checks. No such run counts as a pass."
         yield Advice(f"{count(len(touched), 'protected file')} touched", changed_files(touched, 6), advice)
+
+
+def _originals_pass(goal: Goal) -> bool:
+    """They are not run again if tests were only added."""
+    if not (assessment := goal.evidence and goal.evidence.assessment) or any(each.hard for each in assessment.doubts):
+        return False
+    return assessment.originals_pass or all(change.how == "added" for change in goal.tests_changed)
 
 
 def _of_checks(grids: list[Grid]) -> Iterator[Advice]:

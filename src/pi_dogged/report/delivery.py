@@ -39,17 +39,19 @@ def delivery_of(home: Home, journal: Journal, row: SessionRow) -> Delivery:
         batch = caught_up(home, journal, load_batch(journal, summary.batch))[0] if summary.batch else None
         for goal in batch.goals if batch else ():
             if batch and summary.session in (goal.session, results.open_session(goal)):
-                return _in_batch(found, batch, goal, has_passed=row.status == "passed")
+                return _in_batch(found, batch, goal, row.status)
     return found
 
 
-def _in_batch(found: Delivery, batch: Batch, goal: BatchGoal, *, has_passed: bool) -> Delivery:
+def _in_batch(found: Delivery, batch: Batch, goal: BatchGoal, loop_status: str) -> Delivery:
     found = replace(found, branch=goal.branch or found.branch, is_aside=True)
     if goal.status == "passed":
         return replace(found, merged_into=(goal.merge and batch.options.into) or "")
-    if goal.status and goal.work and has_passed:
-        return replace(found, status="not_merged" if goal.branch else "failed", problem=goal.reason)
-    return replace(found, problem=goal.reason) if goal.status and goal.work and goal.branch else found
+    if not (goal.status and goal.work) or loop_status in ("running", "waiting"):
+        return found
+    if goal.branch:
+        return replace(found, status="not_merged", problem=goal.reason)
+    return replace(found, status="failed", problem=goal.reason) if loop_status == "passed" else found
 
 
 def worktree_of(home: Home, session: str) -> Worktree | None:
