@@ -9,10 +9,9 @@ from collections.abc import Mapping, Sequence
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events import decisions as d
 from pi_dogged.domain.text.units import ending_of
-from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.process.reaper import python_module
-from pi_dogged.infra.steering.sending import ANSWER_TIMEOUT_S, SteeringRefusedError
+from pi_dogged.infra.steering.sending import SteeringRefusedError
 
 _POLL_S = 0.05
 _RESUMED = (d.GoalResumed, d.GoalStarted, d.WorkInterrupted, b.BatchResumed, b.GoalAnswered)
@@ -42,8 +41,11 @@ def _refusal(output: str, code: int | None) -> SteeringRefusedError:
 
 
 def resume(journal: Journal, name: str, arguments: Sequence[str], environment: Mapping[str, str], cwd: str) -> None:
-    """Runs `dogged ARGUMENTS`, and returns once the session or batch `name` is at work again."""
-    position, deadline = journal.last_position(), time.time() + ANSWER_TIMEOUT_S
+    """Runs `dogged ARGUMENTS`, and returns once the session or batch `name` is at work again.
+
+    That can take minutes, if its folder has to be set up first.
+    """
+    position = journal.last_position()
     with tempfile.TemporaryFile("a+", errors="replace") as output:
         process = subprocess.Popen(
             [*python_module("cli"), *arguments],
@@ -55,7 +57,7 @@ def resume(journal: Journal, name: str, arguments: Sequence[str], environment: M
             start_new_session=True,
         )
         threading.Thread(target=process.wait, daemon=True).start()
-        while time.time() < deadline:
+        while True:
             has_ended = process.returncode is not None
             news = list(journal.all_records(after=position))
             position = news[-1].position if news else position
@@ -69,4 +71,3 @@ def resume(journal: Journal, name: str, arguments: Sequence[str], environment: M
                 output.seek(0)
                 raise _refusal(output.read(), process.returncode)
             time.sleep(_POLL_S)
-    raise DoggedError(f"It has not begun after {ANSWER_TIMEOUT_S} s. Its process, {process.pid}, is still trying.")

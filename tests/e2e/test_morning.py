@@ -1,6 +1,5 @@
 """`dogged reply`, `dogged drop`, and a list that is run again."""
 
-import re
 import shlex
 import signal
 
@@ -54,10 +53,10 @@ def test_a_morning_of_answers_changes_and_second_thoughts(make_world):
     assert files_on(world, "dogged/add-a") == ["a", "a-test", "also-mine"]
     assert all(text in world.reviews[-1].user_texts[0] for text in ("do: echo a > a", "Add its test"))
     assert not list(world.home.worktrees.glob("*/"))
-    for report in ([session := re.search(r"Session (\S+),", changed.stdout)[1]], []):
+    for report in (["dogged/add-a"], []):
         page = world.dogged("report", *report, "-o", "-").stdout
         assert all(part in page for part in ("<code>a</code>", "<code>a-test</code>", "Your reply: Add its test"))
-    assert "--goal 1  Add a" in world.dogged("diff", session).stderr
+    assert "--goal 1  Add a" in world.dogged("diff", "1").stderr
 
     asked = world.dogged("drop", "dogged/add-b")
     assert (asked.returncode, '"Add c"' in asked.stderr) == (2, True)

@@ -49,7 +49,7 @@ def open_index(team: bool = False) -> Iterator[Index]:
 
 
 def find_session(index: Index, name: str | None) -> SessionRow:
-    """By its id, a unique prefix or its file. With no name, this folder's latest, else the latest of all."""
+    """By its id, a unique prefix, its file, or as `reply` takes a goal. With no name, this folder's latest, else the latest of all."""
     if name is None:
         if row := index.most_recent(str(Path.cwd())):
             return row
@@ -62,7 +62,10 @@ def find_session(index: Index, name: str | None) -> SessionRow:
         if row := index.session(session_id_of(Path(name))):
             return row
         raise BadInput(f"The session in {name} is not in the journal. Add it: dogged import {name}")
-    match index.starting_with(name) if name else []:
+    rows = index.starting_with(name) if name else []
+    if name and (_is_number(name) or not rows) and (row := _of_goal(index, name)):
+        return row
+    match rows:
         case [row]:
             return row
         case [] if find_batch(index.journal, name):
@@ -71,15 +74,33 @@ def find_session(index: Index, name: str | None) -> SessionRow:
             raise BadInput(f'No batch is named "{name}". For one that workers run, the reading commands take --team.')
         case []:
             raise BadInput(f'No session or file is named "{name}". `dogged sessions` lists them.')
-        case rows:
+        case _:
             raise BadInput(f'"{name}" starts several sessions: ' + ", ".join(row.summary.session for row in rows))
+
+
+def _is_number(name: str) -> bool:
+    """Of a goal in its batch, though an id may start so too."""
+    return name.isdecimal() and len(name) < 4
+
+
+def _of_goal(index: Index, name: str) -> SessionRow | None:
+    from pi_dogged.morning.choosing import choose  # It loads all that a batch needs.
+
+    try:
+        goal = choose(Home.find(), index.journal, name)
+    except DoggedError:
+        return None
+    if not (row := index.session(goal.session)):
+        raise BadInput(f'"{goal.title}" has not begun, or has its session on a worker.')
+    return row
 
 
 def find_live_session(journal: Journal, name: str | None) -> str:
     """With no name, this folder's live loop. A folder inside its project will do."""
     loops = live_loops(Home.find(), journal)
     if name is not None:
-        if len(named := [state.session for state in loops if name and state.session.startswith(name)]) == 1:
+        named = [state.session for state in loops if name and state.session.startswith(name)]
+        if len(named) == 1 and not _is_number(name):
             return named[0]
         with Index(journal) as index:
             return find_session(index, name).summary.session

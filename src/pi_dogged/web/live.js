@@ -155,7 +155,8 @@ async function press(form, action) {
   const confirmed = askedAgain.key === key && output.textContent ? askedAgain.times : 0;
   isSending = true;
   delete output.dataset.mark;
-  tell(output, "Waiting for an answer…", "");
+  const mayBeSlow = ["resume", "reply", "drop"].includes(action);
+  tell(output, mayBeSlow ? "One moment, or minutes if a folder has to be set up…" : "Waiting for an answer…", "");
   try {
     const limits = Object.fromEntries(new FormData(form));
     const response = await post(form.action, { action, text: typed.toWellFormed(), limits, confirmed });
