@@ -49,7 +49,7 @@ def open_index(team: bool = False) -> Iterator[Index]:
 
 
 def find_session(index: Index, name: str | None) -> SessionRow:
-    """By its id, a unique prefix, its file, or as `reply` takes a goal. With no name, this folder's latest, else the latest of all."""
+    """By its id, a prefix, its file, or as `reply` takes a goal. With no name, the latest: here, or else anywhere."""
     if name is None:
         if row := index.most_recent(str(Path.cwd())):
             return row

@@ -30,10 +30,10 @@ _VERDICT_OPTIONS = (
     click.option("--junit", type=click.Path(dir_okay=False, writable=True, path_type=Path), help="Write JUnit XML."),
 )
 _LOOP_OPTIONS = (
-    click.option("--max-iterations", metavar="N"),
-    click.option("--max-tokens", metavar="N"),
-    click.option("--max-cost", metavar="USD"),
-    click.option("--max-time", callback=duration, metavar="TIME", help="Such as 8h."),
+    click.option("--max-iterations", metavar="N", help="How often a failure goes back to the model.  [default: 10]"),
+    click.option("--max-tokens", metavar="N", help="For each goal.  [default: no limit]"),
+    click.option("--max-cost", metavar="USD", help="For each goal.  [default: no limit]"),
+    click.option("--max-time", callback=duration, metavar="TIME", help="Such as 8h.  [default: no limit]"),
     click.option("--stall", callback=duration, metavar="TIME", help="Abort after this much silence.  [default: 30m]"),
     click.option("--tool-timeout", callback=duration, metavar="TIME", help="Interrupt a tool call that takes longer."),
     click.option("--pr", is_flag=True, help="Push each pass, and open its pull request."),

@@ -11,5 +11,5 @@ from pi_dogged.cli.options import json_option
 @session_argument
 @json_option
 def command(session: str | None, as_json: bool) -> None:
-    """End a live loop."""
+    """End a live loop, or a batch."""
     steering.send(session, "stop", as_json=as_json)
