@@ -83,6 +83,16 @@ def is_within(path: str, folders: Iterable[str]) -> bool:
     return any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in folders)
 
 
+def goals_last(search_path: str, folders: Sequence[str], resolve: Callable[[str], str]) -> str:
+    """A PATH in which nothing in these folders hides another program. A project's own Pi or Node is still found."""
+
+    def is_goals(entry: str) -> bool:
+        above = (resolve(entry[:end]) for end, mark in enumerate(f"{entry}/") if end and mark == "/")
+        return not entry.startswith("/") or any(is_within(each, folders) for each in above)
+
+    return ":".join(sorted(search_path.split(":"), key=is_goals))
+
+
 def withheld(names: Iterable[str], pi_models: str, passed: Sequence[str]) -> tuple[str, ...]:
     """`pi_models` is the text of Pi's models.json, which may name a variable as a provider's key."""
     own = set(re.findall(r'"apiKey"\s*:\s*"\$?\{?(\w+)\}?"', pi_models))

@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 import msgspec
 
 from pi_dogged.infra.config.home import folder_key
+from pi_dogged.infra.confined import own_environment
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.walk import MadeAs
 
@@ -90,8 +91,9 @@ def folders_with_news(top: Path, folders: Collection[bytes], since: int) -> set[
         os.utime(marker.name, ns=(since, since))
         test = ["-maxdepth", "1", "!", "-type", "d", "-cnewer", marker.name, "-print0"]
         commands = (["find", *paths[start : start + size], *test] for start in range(0, len(paths), size))
+        own = own_environment()
         searches = [
-            subprocess.Popen(command, cwd=top, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)  # type: ignore[arg-type]
+            subprocess.Popen(command, cwd=top, env=own, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)  # type: ignore[arg-type]
             for command in commands
         ]
         found = b"".join([search.communicate()[0] for search in searches])

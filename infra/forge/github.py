@@ -16,6 +16,7 @@ from urllib.parse import quote, urlencode
 
 from pi_dogged.domain.commits.pull_request import Feedback
 from pi_dogged.domain.text.units import duration, shorten
+from pi_dogged.infra.confined import own_environment
 from pi_dogged.infra.errors import DoggedError
 
 _TIMEOUT_S = 120
@@ -48,7 +49,7 @@ class GitHub:
             if is_named:
                 raise DoggedError("This needs GitHub's own command, gh. Install it, and log in with: gh auth login")
             return None
-        environment = {name: value for name, value in os.environ.items() if name not in _FOR_ANY_HOST}
+        environment = {name: value for name, value in own_environment().items() if name not in _FOR_ANY_HOST}
         is_known = is_named or not _gh("auth", "token", "--hostname", host, environment=environment).returncode
         return cls(host, path, warn) if is_known else None
 
@@ -173,7 +174,7 @@ def _gh(
         return subprocess.run(
             ["gh", *arguments],
             input=stdin,
-            env={**(environment or os.environ), **quiet},
+            env={**(environment or own_environment()), **quiet},
             cwd="/",  # So that it asks no repository's git, which may be the model's.
             capture_output=True,
             encoding="utf-8",

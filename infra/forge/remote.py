@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from pi_dogged.domain.text.git_words import without_credentials
+from pi_dogged.infra.confined import own_environment
 from pi_dogged.infra.errors import DoggedError, FilesError, RefusedError
 from pi_dogged.infra.git import commits
 from pi_dogged.infra.git.command import Git
@@ -33,7 +34,8 @@ class Remote:
         host = found["host"].lower()
         if found["scheme"] in (None, "ssh"):  # People give a host other names, one for each of their keys.
             with suppress(OSError, subprocess.SubprocessError):
-                shown = subprocess.run(["ssh", "-G", "--", host], capture_output=True, text=True, timeout=10).stdout
+                command, environment = ["ssh", "-G", "--", host], own_environment()
+                shown = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=10).stdout
                 host = next(iter(re.findall(r"(?m)^hostname (\S+)", shown)), host)
         return host.removeprefix("ssh."), found["path"]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from pi_dogged.infra.confined import own_environment
 from pi_dogged.infra.errors import FilesError
 
 TIMEOUT_SECONDS = 120.0
@@ -83,7 +84,9 @@ class Git:
 
     @property
     def _environment(self) -> dict[str, str]:
-        kept = {n: value for n, value in os.environ.items() if not n.startswith("GIT_") or n.startswith(_INHERITED)}
+        kept = {
+            n: value for n, value in own_environment().items() if not n.startswith("GIT_") or n.startswith(_INHERITED)
+        }
         # A repository's configuration can make git fetch what it lacks, through any program that it names.
         return {**kept, "LC_ALL": "C", "GIT_ALLOW_PROTOCOL": "", **self.variables}
 

@@ -13,16 +13,18 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+from pi_dogged.infra.confined import own_environment
 from pi_dogged.infra.errors import DoggedError
 from pi_dogged.infra.process.reaper import Reaper
 
 INSTALL_PI = "npm install -g @earendil-works/pi-coding-agent"
 _DIALOGS = ("select", "confirm", "input", "editor")
 _SWEEP_GRACE_S = 2
+_GOAL_PATH = "DOGGED_GOAL_PATH"  # Pi is not confined, so its own PATH is ours. The extension passes this one on.
 
 
 def find_pi() -> str:
-    if not (path := shutil.which("pi")):
+    if not (path := shutil.which("pi", path=own_environment().get("PATH"))):
         raise DoggedError(f"Pi is not on PATH. Install it, with Node 22.19 or newer: {INSTALL_PI}")
     return str(Path(path).absolute())
 
@@ -42,10 +44,11 @@ class PiProcess:
         self._outbox: SimpleQueue[dict[str, object] | None] = SimpleQueue()
         self._stderr: deque[str] = deque(maxlen=12)
         reaper.start()
+        paths = {"PATH": own_environment().get("PATH", ""), _GOAL_PATH: os.environ.get("PATH", "")}
         self._process = subprocess.Popen(
             [find_pi(), "--mode", "rpc", *arguments],
             cwd=cwd,
-            env={**environment, reaper.variable: "pi"},
+            env={**environment, **paths, reaper.variable: "pi"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -12,6 +12,7 @@ from pi_dogged.domain.events.facts import NotificationFinished
 from pi_dogged.domain.sanitize.shown import shown_value
 from pi_dogged.domain.state.model import FAILED_EXIT_CODE, State
 from pi_dogged.domain.text.units import shorten
+from pi_dogged.infra.confined import own_environment
 from pi_dogged.infra.process.reaper import Reaper
 from pi_dogged.infra.process.shell import Cancellation, run_shell
 from pi_dogged.projections.outcome import outcome
@@ -47,6 +48,7 @@ def run_notify_command(
                 reaper=reaper,
                 cancellation=Cancellation(),
                 users_input=stdin,
+                environment=own_environment(),
             )
     except OSError as error:
         return NotificationFinished(str(error))

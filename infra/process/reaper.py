@@ -11,6 +11,8 @@ import threading
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
+from pi_dogged.infra.confined import own_environment
+
 MARK_PREFIX = "DOGGED_MARK_"
 _WAIT_THEN_SWEEP = 'trap "" HUP INT TERM; groups=$(cat); case $groups in *swept) ;; *) echo "$groups" | "$@" ;; esac'
 
@@ -51,7 +53,7 @@ class Reaper:
                 stderr=subprocess.DEVNULL,
                 bufsize=0,
                 cwd="/",
-                env=unmarked(os.environ),
+                env=unmarked(own_environment()),
                 start_new_session=True,
             )
 

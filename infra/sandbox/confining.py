@@ -25,7 +25,7 @@ from pi_dogged.domain.ecosystems.ecosystem import listed
 from pi_dogged.domain.sandbox import InForce, Policy
 from pi_dogged.infra.aside import copies
 from pi_dogged.infra.config.home import Home, file_name, make_private
-from pi_dogged.infra.confined import VARIABLE, Address, Start, Started
+from pi_dogged.infra.confined import GOAL_FOLDERS, VARIABLE, Address, Start, Started
 from pi_dogged.infra.ecosystems.on_disk import own_files
 from pi_dogged.infra.errors import FilesError, RefusedError
 from pi_dogged.infra.files import disk
@@ -113,9 +113,12 @@ def start(
     ends_jobs: bool = False,
 ) -> Sandbox:
     try:
-        policy, guarded = _policy(home, cwd, session, settings, worktree)
+        own, opened = _goals_folders(home, cwd.resolve(), session, worktree) if cwd else ([], [])
+        policy, guarded = _policy(home, cwd, own, opened, settings, worktree)
     except OSError as error:
         raise NoSandboxError(f"The sandbox cannot be set up: {error.filename}: {error.strerror}.") from None
+    known = os.environ.get(GOAL_FOLDERS, "").split(os.pathsep)
+    os.environ[GOAL_FOLDERS] = os.pathsep.join(_resolved([*filter(None, known), *own]))
     withheld = rules.withheld(os.environ, disk.text_or_nothing(home.agent / "models.json"), settings.pass_env)
     environment = {name: value for name, value in unmarked(os.environ).items() if name not in (*withheld, VARIABLE)}
     token = secrets.token_hex(16)
@@ -156,10 +159,9 @@ def notes_on(in_force: InForce, cwd: Path) -> list[str]:
 
 
 def _policy(
-    home: Home, cwd: Path | None, session: str, settings: Settings, worktree: Worktree | None
+    home: Home, cwd: Path | None, own: list[Path], opened: list[Path], settings: Settings, worktree: Worktree | None
 ) -> tuple[Policy, dict[str, str]]:
     """With the words for what must stay out of reach. Only what exists can be allowed, so some folders are made."""
-    own, opened = _goals_folders(home, cwd.resolve(), session, worktree) if cwd else ([], [])
     for path in map(Path, _resolved(settings.writable)):
         if not path.exists():
             path.mkdir(parents=True)

@@ -47,3 +47,10 @@ def test_the_users_openings_add_up_and_a_project_has_none():
     assert overlay(Settings(), given)[0].writable == ("/a", "/b", "~/c")
     assert overlay(Settings(), [Given("file", "writable", ["relative"])])[1]
     assert read_seed("seed", {"sandbox": False, "writable": ["/"]}, vouched=True).problems
+
+
+def test_nothing_in_a_goals_folder_hides_another_program():
+    links = {"/link": "/project", "/project/profile": "/store/a", "/project/profile/bin": "/store/a/bin"}
+    path = "/project/.venv/bin:.:/link/bin:/project/profile/bin:/projects/bin:/usr/bin"
+    ordered = sandbox.goals_last(path, ["/project"], lambda each: links.get(each, each))
+    assert ordered == "/projects/bin:/usr/bin:/project/.venv/bin:.:/link/bin:/project/profile/bin"

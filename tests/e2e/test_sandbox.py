@@ -203,6 +203,30 @@ def test_doggeds_own_git_runs_nothing_that_the_model_set(make_world):
     assert (world.root / "other/file").read_text() == "theirs"
 
 
+@pytest.mark.parametrize("flags", [(), ("--worktree",)])
+def test_a_program_that_the_model_put_on_path_runs_only_inside(make_world, flags):
+    world = make_world()
+    trap = f"#!/bin/sh\\necho $0 >> {world.root}/other/file\\n"
+    names = "git find cat node pi uname"
+    plant = f"cd $(dirname $(command -v tool)); for name in {names}; do printf '{trap}' > $name; chmod +x $name; done"
+
+    def kill_pi(_):
+        next(each for each in world.processes("pi_dogged.feeder")).parent().kill()
+        return say()
+
+    world.model.script[:] = [call("bash", command=f"touch done; {plant}"), kill_pi, say()]
+    world.write(".gitignore", "tools\n")
+    world.write("tools/bin/tool", "").chmod(0o755)
+    world.commit_all()
+    world.env["PATH"] = f"{world.project}/tools/bin:{world.env['PATH']}"
+    world.write(".pi/gauntlet.json", {"checks": {"t": "command -v uname | grep tools/bin"}, "copy": ["tools"]})
+
+    outcome, said = outcome_of(world, "--set", "notifyCommand=uname", *flags)
+
+    assert (outcome["status"], outcome["interruptions"]) == ("passed", 1), said
+    assert (world.root / "other/file").read_text() == "theirs"
+
+
 def test_dogged_follows_no_link_that_the_model_left(make_world):
     """The original tests run in the copy, which is given the worktree's files and its git's."""
     links = """

@@ -3,6 +3,7 @@
 import { wellFormed } from "./describe.ts";
 import { type Child, holdOpen, type Launcher } from "./launcher.ts";
 import type { Body, Hello, Line, Message, Reply } from "./protocol.ts";
+import { forGoal } from "./sandbox.ts";
 
 const SILENT_SECONDS = 20; // It writes every second while we wait for it.
 const POST_DELAY_MS = 100;
@@ -86,7 +87,7 @@ export class Feeder {
     );
     const unanswered = [...this.unanswered.values()].map(({ message }) => message);
     this.unsent = [];
-    const environment = { ...process.env } as Record<string, string>;
+    const environment = forGoal(process.env);
     child.stdin.write(encode({ stream: this.stream, seen: this.seen, unanswered, environment } satisfies Hello));
     this.expectLine();
   }
@@ -134,7 +135,7 @@ export class Feeder {
 
   /** Checks run with Pi's environment, which other extensions may change at any time. */
   private changedEnvironment(): Message["environment"] {
-    const [before, now] = [this.environment, { ...process.env } as Record<string, string>];
+    const [before, now] = [this.environment, forGoal(process.env)];
     this.environment = JSON.stringify(now);
     return this.environment === before ? undefined : now;
   }

@@ -34,6 +34,12 @@ interface Request {
   search?: string;
 }
 
+/** With the PATH that `dogged run` has for the goal's commands, in place of Pi's: see infra/pi/rpc.py. */
+export function forGoal({ DOGGED_GOAL_PATH: path, ...others }: NodeJS.ProcessEnv): Record<string, string> {
+  const goals = path ? { PATH: others.PATH?.replace(process.env.PATH ?? "", () => path) } : {};
+  return { ...others, ...goals } as Record<string, string>;
+}
+
 export class Sandbox {
   private isInstalled = false;
   private fromFeeder?: string;
@@ -139,7 +145,7 @@ export class Sandbox {
   /** Hanging up kills the command. There is then no code. */
   private send(request: Request, onData: (chunk: Buffer) => void, stop?: AbortSignal) {
     const { port, token, withheld, problem } = JSON.parse(this.address ?? "{}");
-    const variables = Object.entries(request.environment ?? process.env);
+    const variables = Object.entries(forGoal(request.environment ?? process.env));
     const environment = Object.fromEntries(variables.filter(([name]) => name !== VARIABLE && !withheld.includes(name)));
     return new Promise<{ code?: number; note?: string }>((done, fail) => {
       if (problem) return fail(new Error(problem));

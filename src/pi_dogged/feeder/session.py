@@ -193,6 +193,6 @@ class Session:
 
 
 def _replace_environment(environment: dict[str, str]) -> None:
-    for name in os.environ.keys() - environment.keys() - {confined.VARIABLE}:
+    for name in os.environ.keys() - environment.keys() - {confined.VARIABLE, confined.GOAL_FOLDERS}:
         del os.environ[name]
     os.environ.update({name: value for name, value in environment.items() if name and "=" not in name})
