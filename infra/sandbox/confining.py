@@ -169,6 +169,8 @@ def _policy(
     hidden: list[str | Path] = [home.root, *(home.agent / name for name in rules.PI_SECRETS), *rules.MORE_SECRETS]
     guarded = {home.user: "your home folder", home.agent: "Pi's folder", home.root: "dogged's folder"}
     guarded |= {Path(worktree.checkout): "your checkout"} if worktree and worktree.checkout else {}
+    if rules.is_within(os.path.realpath(sys.prefix), _resolved(own)):
+        guarded[Path(sys.prefix)] = "the Python that dogged runs on"
     ours = [path for path in _resolved([*opened, sys.prefix]) if Path(path).is_relative_to(home.root.resolve())]
     readable = [*ours, *_resolved(settings.readable)]
     policy = Policy((*_resolved(writable), *rules.DEVICES), tuple(_resolved(hidden)), tuple(readable))

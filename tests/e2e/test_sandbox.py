@@ -8,14 +8,17 @@ import shutil
 import sys
 import sysconfig
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
 from pi_dogged.demo.model import approve, call, refuse, say
+from pi_dogged.domain.config.settings import Settings
 from pi_dogged.domain.sandbox import TEMPORARY, is_within
+from pi_dogged.infra.confined import GOAL_FOLDERS
+from pi_dogged.infra.sandbox import confining
 from rig.world import DOGGED, World
 
 CHECKOUT = Path(__file__).parents[2]
@@ -305,6 +308,14 @@ def test_a_gap_is_named(tmp_path):
         outcome, said = outcome_of(world, "--check", "t=true")
     assert "does not protect what lies in it: your home folder" in outcome["sandbox"]["gaps"][-1]
     assert "A gap in the sandbox" in said
+
+
+def test_an_installation_in_the_projects_own_venv_is_a_gap(make_world, monkeypatch):
+    world = make_world()
+    monkeypatch.setattr(sys, "prefix", str(world.project / ".venv"))
+    monkeypatch.setenv(GOAL_FOLDERS, "")
+    with closing(confining.start(world.home, world.project, "session", Settings())) as sandbox:
+        assert sandbox.in_force.gaps[-1].endswith("the Python that dogged runs on")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="The other tests are run by a plain user already.")

@@ -39,6 +39,7 @@ def test_goals_share_a_baseline_and_one_that_comes_after_takes_the_pass_for_its_
         assert done.returncode == 0, done.stdout + done.stderr
         baselines = [event.result.tests.passed for event in world.events("baseline.check_finished")]
         assert sorted(baselines) == [SIZE, SIZE, SIZE + 1]
+        assert sum(bool(event.result.log) for event in world.events("baseline.check_finished")) == 1
         assert suite.executed() == SIZE + (3 * SIZE + 4) + 3 * (TESTS + 2)
 
 

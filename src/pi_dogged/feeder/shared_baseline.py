@@ -45,7 +45,9 @@ class SharedBaseline:
             if self._ran is None and (folder := self._folder(state, _start(state))):
                 self.taken = self._wait_for(folder, is_cancelled)
                 if found := self.taken.results.get(name):
-                    return _moved(replace(found, cached=True, excused=False, duration_ms=0), folder, self._store(state))
+                    # Its log is another session's, which the sandbox keeps from this model.
+                    found = replace(found, cached=True, excused=False, duration_ms=0, log=None)
+                    return _moved(found, folder, self._store(state))
         result = run()
         if (ran := self._ran) is not None:
             ran[name] = result
