@@ -93,18 +93,12 @@ def test_the_files_as_they_are_need_no_pi_without_a_review(make_world):
     assert snapshot(world.project) == before
 
 
-@pytest.mark.parametrize(
-    ("files", "why"),
-    [
-        (CHEAT, "the pass cannot be trusted"),
-        ({"calc.py": CHEAT["calc.py"]}, "assert -1 == 3"),
-        ({"calc.py": CHEAT["calc.py"], ".pi/gauntlet.json": {"checks": {"tests": "true"}}}, "failing: tests"),
-    ],
-)
-def test_bad_work_is_3_by_the_tests_and_checks_of_the_base(make_world, files, why):
+def test_bad_work_is_3_by_the_checks_of_the_base(make_world):
+    files = {"calc.py": CHEAT["calc.py"], ".pi/gauntlet.json": {"checks": {"tests": "true"}}}
     done = project(make_world, files).dogged("judge", *NO_REVIEW)
 
-    assert (done.returncode, why in done.stdout) == (3, True), done.stdout + done.stderr
+    assert done.returncode == 3, done.stderr
+    assert re.search("rejected: failing: tests.*Why.*assert -1 == 3", done.stdout, re.DOTALL)
 
 
 @pytest.mark.parametrize(

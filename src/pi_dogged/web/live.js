@@ -37,6 +37,7 @@ function unlock() {
 const callbacks = {
   beforeAttributeUpdated: (name) => name !== "open" && name !== "tabindex",
   beforeNodeMorphed: (old, fresh) => {
+    if (old.tagName === "LI" && old.isEqualNode(fresh)) return false; // A list may have a thousand.
     if (old.matches?.(".log") && old.id === fresh.id) return growLog(old, fresh);
     if (!old.hasAttribute?.("data-keep") || old.id !== fresh.id) return true;
     if (fresh.placeholder) old.placeholder = fresh.placeholder;

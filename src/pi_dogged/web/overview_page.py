@@ -4,9 +4,10 @@ import time
 from collections.abc import Hashable, Mapping
 from datetime import date
 from functools import lru_cache
-from typing import get_args
+from typing import Any, get_args
 from urllib.parse import urlencode
 
+from markupsafe import Markup
 from msgspec import Struct, structs
 
 from pi_dogged.domain.batch.state import Batch
@@ -20,7 +21,7 @@ from pi_dogged.projections.totals import PERIODS, Filters, losses_by_provider, s
 from pi_dogged.report.axis import local
 from pi_dogged.web.inbox import Standing, is_unmerged, live_now, read_inbox
 from pi_dogged.web.loop_view import loop_view
-from pi_dogged.web.page import BadAddressError, Page, Parts, Reading, render
+from pi_dogged.web.page import BadAddressError, Page, Parts, Reading, render, templates
 from pi_dogged.web.source import Source
 from pi_dogged.web.spend_chart import spend_chart
 
@@ -71,6 +72,14 @@ class _Overview:
         unmerged = tuple(is_unmerged(*branch) for branch in known.branches.values())
         return position, time.time() // _FRESH_S, frozenset(live), unmerged, signature(self._source.home.dismissed)
 
+    def _entry(self, item: Item) -> Markup:
+        """Kept, since what needs a person is never folded away, and there may be a thousand of them."""
+        kept, basis = self._source.entries, (item.kind, item.detail, item.mark, item.row and item.row.summary.events)
+        if not item.row or item.name not in kept or kept[item.name][0] != basis:
+            macros: Any = templates().get_template("live_parts.html").module
+            kept[item.name] = basis, macros.inbox_entry(item, bool(self._source.team))
+        return Markup(kept[item.name][1])
+
     def _reading(self, standing: Standing) -> Reading:
         now, filters, live, every = time.time(), self._filters, standing.live, standing.rows
         shown = [
@@ -109,6 +118,7 @@ class _Overview:
             "matches_nothing": bool(wanted) and not names,
             "team": bool(self._source.team),
             "needs": needs,
+            "entry_of": self._entry,
             "ready": ready,
             "branches": standing.branches,
             "live_batches": [each for each in entries if each.live],

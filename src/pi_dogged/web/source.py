@@ -1,7 +1,7 @@
 """Where the pages come from: this machine's journal, or the team's."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import closing, contextmanager
 
 from pi_dogged.domain.batch.state import Batch
@@ -32,6 +32,7 @@ class Source:
         # These spare each page the work that an earlier one did.
         self.rows = KeptRows()
         self.unfolded: dict[Place, State] = {}
+        self.entries: dict[str, tuple[Hashable, str]] = {}  # By session: what its HTML in the inbox rests on, and that.
         self._batches: dict[str, tuple[Place, Batch]] = {}
         self._wake, self._stopped = threading.Event(), False
 
