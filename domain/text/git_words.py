@@ -57,6 +57,10 @@ def name_of(goal: str) -> str:
     return "The merge" if is_merge_goal(goal) else f"Your reply: {replies[-1]}" if replies else first
 
 
+def full_name_of(goal: str) -> str:
+    return f"{title_of(goal)} · {name_of(goal)}" if goes_on(goal) else name_of(goal)
+
+
 def revised_goal(goal: str, said: Sequence[str], reply: str) -> str:
     """`said` is what the user told the model on its way to the pass."""
     return paragraphs(goal, *(f"The user added: {text}" for text in said), _REVISION, reply)

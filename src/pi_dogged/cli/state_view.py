@@ -4,6 +4,7 @@ from pi_dogged.cli.output import COLOURS, local_time, say, table
 from pi_dogged.domain.state.model import State
 from pi_dogged.domain.text.checks import changed_files, mark, result_text
 from pi_dogged.domain.text.evidence_line import evidence_line
+from pi_dogged.domain.text.git_words import full_name_of
 from pi_dogged.domain.text.next_steps import answer_command
 from pi_dogged.domain.text.status import spend, wait_line
 from pi_dogged.domain.text.units import duration, shorten
@@ -12,7 +13,7 @@ from pi_dogged.domain.text.units import duration, shorten
 def show_state(state: State) -> None:
     goal = state.branch.goal
     say(f"Session    {state.session}, as of {local_time(state.time)}")
-    say(f"Goal       {shorten(goal.text, 500) if goal else 'none'}")
+    say(f"Goal       {shorten(full_name_of(goal.text), 500) if goal else 'none'}")
     say(f"Status     {state.status}" + (f": {goal.reason}" if goal and goal.reason else ""), COLOURS.get(state.status))
     if state.question:
         say(f"Question   {state.question}")

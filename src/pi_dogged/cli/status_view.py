@@ -10,6 +10,7 @@ from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.batch.workers import Worker, lack_of_workers
 from pi_dogged.domain.events.branch import Goal
 from pi_dogged.domain.state.model import State
+from pi_dogged.domain.text.git_words import full_name_of
 from pi_dogged.domain.text.next_steps import answer_command
 from pi_dogged.domain.text.status import check_progress, progress_line
 from pi_dogged.domain.text.units import count, shorten
@@ -106,7 +107,7 @@ def _of_loop(state: State, doing: str | None) -> Iterator[_Line]:
     if not (goal := state.branch.goal):
         return
     now = time.time() if doing else state.time
-    yield f"  Goal   {shorten(goal.text, 200)}", None
+    yield f"  Goal   {shorten(full_name_of(goal.text), 200)}", None
     if doing:
         yield f"  Now    {doing}", None
     else:

@@ -79,7 +79,7 @@ def judge(
                     place.fill(work.base)  # A check that was left out may have rewritten files.
                 hearing = Hearing(home, journal, session, replace(plan, seed=seed), observer, stop)
                 try:
-                    state, output = hearing.run(partial(_put_in_place, work, place, seed)), ""
+                    state, output = hearing.run(partial(_put_in_place, work, place, seed, observer)), ""
                 except SetupFailedError as error:  # It worked on the base.
                     cause, _, output = str(error).partition("\n")
                     state = _rejected(hearing.state, cause)
@@ -94,7 +94,9 @@ def judge(
                 disk.delete(home.store(goal.id))
 
 
-def _put_in_place(work: Work, place: Workplace, seed: SeedRead) -> None:
+def _put_in_place(work: Work, place: Workplace, seed: SeedRead, observer: Observer) -> None:
+    if seed.setup:
+        observer.warn("Putting the work in place, and running the setup again.")
     place.fill(work.base, Merged(commits.tree_of(place.worktree.git, work.tip)))
     copy_uncommitted(work, Path(place.worktree.path))
     place.save(replace(place.worktree, is_set_up=False))  # It may have other dependencies.

@@ -38,6 +38,8 @@ def find_work(source: Source, branch: str | None, base: str | None) -> Work:
         raise RefusedError("The work and its base share no history. In a shallow clone, run: git fetch --unshallow")
     changed = () if branch else _uncommitted(git)
     log = ("log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", f"{fork}..{tip}")
+    if other == "origin/HEAD":
+        other = git.run("rev-parse", "--abbrev-ref", other).strip()
     number = int(git.run("rev-list", "--count", f"{fork}..{tip}"))
     parts = [count(number, "commit")] * bool(number) + [count(len(changed), "uncommitted file")] * bool(changed)
     description = f"{' and '.join(parts) or 'no change'}, against {other} at {fork[:10]}"

@@ -9,7 +9,7 @@ from pi_dogged.cli.journal_access import open_index
 from pi_dogged.cli.options import json_option, moment, team_option
 from pi_dogged.cli.output import COLOURS, emit, local_time, say, table
 from pi_dogged.cli.state_view import print_abandoned
-from pi_dogged.domain.text.git_words import requests_in
+from pi_dogged.domain.text.git_words import full_name_of
 from pi_dogged.domain.text.units import dollars, shorten
 from pi_dogged.infra.journal.index import SessionFilter
 from pi_dogged.infra.journal.liveness import is_abandoned
@@ -76,7 +76,7 @@ def _short_id(session: str, sharing_its_start: int) -> str:
 
 def _cells(row: SessionRow) -> list[str]:
     summary = row.summary
-    goal = shorten(requests_in(row.goal)[0], 50) if row.goal else "(none)"
+    goal = shorten(full_name_of(row.goal), 50) if row.goal else "(none)"
     spend = [f"{summary.tokens:,}", dollars(summary.cost)]
     return [
         local_time(summary.updated),
