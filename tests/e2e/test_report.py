@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from pi_dogged.cli.main import main
 from pi_dogged.demo.model import call, fail, say
 from pi_dogged.infra.journal.store import Journal
+from pi_dogged.report.charts import levels
 from rig import sample_sessions
 from rig.sample_sessions import HOSTILE, UNBROKEN
 from rig.simulated_session import SimulatedSession
@@ -188,6 +189,10 @@ def test_a_report_made_during_an_outage_says_what_is_awaited(report):
     page = report("waiting")
     assert page.inner_text(".status").strip() == "Waiting"
     assert "before attempt 1 (transient): 503" in page.inner_text(".reason")
+
+
+def test_the_lines_of_a_chart_of_small_costs_have_labels_that_differ():
+    assert [label for _, label in levels(0.02, is_cost=True)[1]] == ["$0", "$0.005", "$0.010", "$0.015", "$0.020"]
 
 
 def test_an_empty_session_says_so(report):
