@@ -112,7 +112,7 @@ def _first(submitted: b.BatchSubmitted, place: int) -> BatchGoal:
     goal = replace(goal, is_earlier=True, merge=merge, merge_rank=(place + 1) * bool(submitted.options.into))
     if submitted.options.into and not merge:
         return replace(goal, step="merge")
-    return replace(_merged(goal) if merge else goal, status="passed", reason=work.reason)
+    return replace(_merged(goal, submitted.source) if merge else goal, status="passed", reason=work.reason)
 
 
 def apply(batch: Batch, event: Event) -> Batch:
@@ -164,7 +164,8 @@ def _evolve_goal(batch: Batch, goal: BatchGoal, event: Event) -> BatchGoal:
         case b.UsageReported():
             return _with_usage(goal, event.usage)
         case b.TaskFinished(result=result):
-            return _with_result(replace(_with_usage(goal, result.usage), task=None, kills=0), result)
+            goal = _with_result(replace(_with_usage(goal, result.usage), task=None, kills=0), result)
+            return _merged(goal, batch.source) if (goal.step, result.status) == ("advance", "passed") else goal
         case b.GoalAnswered(result=result):
             goal = replace(_with_usage(goal, result.usage), last_run=result)
             if result.status != "passed":
@@ -206,13 +207,11 @@ def _with_result(goal: BatchGoal, result: b.TaskResult) -> BatchGoal:
             return replace(goal, branch=result.branch)
         case "merge":
             return replace(goal, merge=result)
-        case "advance":
-            return _merged(goal)
     return goal
 
 
-def _merged(goal: BatchGoal) -> BatchGoal:
-    commit = goal.merge.commit if goal.merge and goal.merge.commit != goal.merge.tip else None
+def _merged(goal: BatchGoal, source: b.Source) -> BatchGoal:
+    commit = goal.merge.commit if goal.merge and goal.merge.commit != (goal.merge.tip or source.commit) else None
     return replace(goal, base=(goal.work and goal.work.commit) or "", merged=(*goal.merged, *filter(None, [commit])))
 
 

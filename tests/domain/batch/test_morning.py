@@ -82,3 +82,10 @@ def test_a_resume_takes_up_a_goal_that_failed_at_its_commit():
     sim.finish(0, "failed", by_person=True)
     sim.resume()
     assert sim.tasks == {0: "work"}
+
+
+def test_a_first_merge_that_changes_nothing_does_not_claim_the_start_as_its_work():
+    sim = BatchSim("- Goal a\n", into="night")
+    while sim.tasks:
+        sim.finish(0, commit="start", branch=None)
+    assert (sim.statuses, sim.batch.goals[0].merged) == (["passed"], ())
