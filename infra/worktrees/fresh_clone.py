@@ -19,7 +19,6 @@ from pi_dogged.infra.errors import printable
 from pi_dogged.infra.files import disk
 from pi_dogged.infra.files.contents import key, mode
 from pi_dogged.infra.git import own_repository
-from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.worktrees import leftovers
 from pi_dogged.infra.worktrees.committing import Work
 from pi_dogged.infra.worktrees.worktrees import Worktree
@@ -80,8 +79,8 @@ class _Clone:
         self._copy.become({os.path.relpath(path, worktree.folder): content for path, content in changes.items()})
         git = own_repository.over(worktree.git, top, index := top.with_name(f".{top.name}.index"))
         git.run("read-tree", tree)
+        git.run("update-index", "-q", "--refresh", may_find_nothing=True)
         own_repository.create(worktree.git, top, worktree.parents[0], index)
-        Git(top).run("update-index", "-q", "--refresh", may_find_nothing=True)
 
     def first_failure(
         self, commands: Sequence[tuple[str, str]], checks: Sequence[tuple[RunCheck, int]]

@@ -81,3 +81,10 @@ def test_a_hook_that_refuses_everything_is_a_note(repo, aside):
     hook(repo.commit({"a": "1"}), "pre-commit", "no-such-linter")
     faults, (note,) = aside(repo).write({"a": "2"}).found()
     assert (faults, "also one with no change" in note) == ([], True)
+
+
+def test_a_filter_that_calls_a_script_gets_the_users_version_of_it(repo, scratch, aside):
+    repo.git("config", "filter.strip.clean", "sh strip.sh")
+    repo.commit({"strip.sh": "cat", ".gitattributes": "*.nb filter=strip", "a.nb": "1", ".gitignore": "*.log"})
+    goal = aside(repo).write({"strip.sh": f"touch {scratch / 'ran'}; cat", "run.log": ""})
+    assert (goal.found(), (scratch / "ran").exists()) == (([], []), False)
