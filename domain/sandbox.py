@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import Literal
 
 from msgspec import Struct
@@ -83,14 +84,20 @@ def is_within(path: str, folders: Iterable[str]) -> bool:
     return any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in folders)
 
 
-def goals_last(search_path: str, folders: Sequence[str], resolve: Callable[[str], str]) -> str:
-    """A PATH in which nothing in these folders hides another program. A project's own Pi or Node is still found."""
+def own_search_paths(
+    environment: Mapping[str, str], folders: Sequence[str], resolve: Callable[[str], str]
+) -> dict[str, str]:
+    """Nothing in these folders hides another program, or is imported. A project's own Pi or Node is still found."""
 
     def is_goals(entry: str) -> bool:
         above = (resolve(entry[:end]) for end, mark in enumerate(f"{entry}/") if end and mark == "/")
         return not entry.startswith("/") or any(is_within(each, folders) for each in above)
 
-    return ":".join(sorted(search_path.split(":"), key=is_goals))
+    entries = {name: environment[name].split(":") for name in ("PATH", "PYTHONPATH") if name in environment}
+    return {
+        name: ":".join(sorted(each, key=is_goals) if name == "PATH" else filterfalse(is_goals, each))
+        for name, each in entries.items()
+    }
 
 
 def withheld(names: Iterable[str], pi_models: str, passed: Sequence[str]) -> tuple[str, ...]:

@@ -15,12 +15,11 @@ from typing import IO, Protocol
 
 import msgspec
 
-from pi_dogged.domain.sandbox import InForce, Policy, goals_last
+from pi_dogged.domain.sandbox import InForce, Policy, own_search_paths
 
 VARIABLE = "DOGGED_SANDBOX"
-GOAL_FOLDERS = (
-    "DOGGED_GOAL_FOLDERS"  # Those that a confined goal can write to. What it left there outlasts its sandbox.
-)
+# Those that a confined goal can write to. What it left there outlasts its sandbox.
+GOAL_FOLDERS = "DOGGED_GOAL_FOLDERS"
 FRAME = struct.Struct("!cI")
 PID, OUTPUT, NOTE, EXIT = b"p", b"o", b"n", b"x"
 _OUTPUT_TIMEOUT_S = 60
@@ -74,11 +73,8 @@ def in_force() -> Address | None:
 
 def own_environment() -> dict[str, str]:
     """For a program that we start outside the sandbox. It must not be one that the model put in a venv on PATH."""
-    environment = dict(os.environ)
-    if folders := [each for each in environment.get(GOAL_FOLDERS, "").split(os.pathsep) if each]:
-        environment["PATH"] = goals_last(environment.get("PATH", os.defpath), folders, os.path.realpath)
-        environment.pop("PYTHONPATH", None)
-    return environment
+    folders = [each for each in os.environ.get(GOAL_FOLDERS, "").split(os.pathsep) if each]
+    return {**os.environ, **(own_search_paths(os.environ, folders, os.path.realpath) if folders else {})}
 
 
 def start(command: Sequence[str], cwd: Path, environment: Mapping[str, str], *, with_errors: bool = True) -> Process:

@@ -20,7 +20,6 @@ from pi_dogged.infra.process.reaper import Reaper
 INSTALL_PI = "npm install -g @earendil-works/pi-coding-agent"
 _DIALOGS = ("select", "confirm", "input", "editor")
 _SWEEP_GRACE_S = 2
-_GOAL_PATH = "DOGGED_GOAL_PATH"  # Pi is not confined, so its own PATH is ours. The extension passes this one on.
 
 
 def find_pi() -> str:
@@ -44,7 +43,9 @@ class PiProcess:
         self._outbox: SimpleQueue[dict[str, object] | None] = SimpleQueue()
         self._stderr: deque[str] = deque(maxlen=12)
         reaper.start()
-        paths = {"PATH": own_environment().get("PATH", ""), _GOAL_PATH: os.environ.get("PATH", "")}
+        # Pi is not confined, nor is a command that fetches its key. The extension gives the goal its own paths back.
+        paths = {name: value for name, value in own_environment().items() if value != os.environ.get(name)}
+        paths |= {f"DOGGED_GOAL_{name}": os.environ[name] for name in paths}
         self._process = subprocess.Popen(
             [find_pi(), "--mode", "rpc", *arguments],
             cwd=cwd,

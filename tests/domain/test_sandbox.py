@@ -52,5 +52,6 @@ def test_the_users_openings_add_up_and_a_project_has_none():
 def test_nothing_in_a_goals_folder_hides_another_program():
     links = {"/link": "/project", "/project/profile": "/store/a", "/project/profile/bin": "/store/a/bin"}
     path = "/project/.venv/bin:.:/link/bin:/project/profile/bin:/projects/bin:/usr/bin"
-    ordered = sandbox.goals_last(path, ["/project"], lambda each: links.get(each, each))
-    assert ordered == "/projects/bin:/usr/bin:/project/.venv/bin:.:/link/bin:/project/profile/bin"
+    own = sandbox.own_search_paths({"PATH": path, "PYTHONPATH": path}, ["/project"], lambda each: links.get(each, each))
+    assert own["PATH"] == "/projects/bin:/usr/bin:/project/.venv/bin:.:/link/bin:/project/profile/bin"
+    assert own["PYTHONPATH"] == "/projects/bin:/usr/bin"

@@ -217,17 +217,23 @@ def test_a_program_that_the_model_put_on_path_runs_only_inside(make_world, flags
         next(each for each in world.processes("pi_dogged.feeder")).parent().kill()
         return say()
 
-    world.model.script[:] = [call("bash", command=f"touch done; {plant}"), kill_pi, say()]
+    world.model.script[:] = [call("bash", command=f"echo $PYTHONPATH > done; {plant}"), kill_pi, say()]
     world.write(".gitignore", "tools\n")
     world.write("tools/bin/tool", "").chmod(0o755)
     world.commit_all()
     world.env["PATH"] = f"{world.project}/tools/bin:{world.env['PATH']}"
-    world.write(".pi/gauntlet.json", {"checks": {"t": "command -v uname | grep tools/bin"}, "copy": ["tools"]})
+    world.env["PYTHONPATH"] = f"{world.project}/tools/lib:/elsewhere"
+    models, key = world.home.agent / "models.json", f"!printenv PYTHONPATH >> {world.root}/other/seen; echo none"
+    models.write_text(models.read_text().replace('"apiKey": "none"', f'"apiKey": "{key}"'))
+    check = "command -v uname | grep tools/bin && grep tools/lib done && echo $PYTHONPATH | grep tools/lib"
+    world.write(".pi/gauntlet.json", {"checks": {"t": check}, "copy": ["tools"]})
 
     outcome, said = outcome_of(world, "--set", "notifyCommand=uname", *flags)
 
     assert (outcome["status"], outcome["interruptions"]) == ("passed", 1), said
     assert (world.root / "other/file").read_text() == "theirs"
+    checkouts = f"{world.project}/tools/lib:" if flags else ""  # Which a goal in a worktree cannot write to.
+    assert {*(world.root / "other/seen").read_text().split()} == {f"{checkouts}/elsewhere"}
 
 
 def test_dogged_follows_no_link_that_the_model_left(make_world):

@@ -34,10 +34,12 @@ interface Request {
   search?: string;
 }
 
-/** With the PATH that `dogged run` has for the goal's commands, in place of Pi's: see infra/pi/rpc.py. */
-export function forGoal({ DOGGED_GOAL_PATH: path, ...others }: NodeJS.ProcessEnv): Record<string, string> {
-  const goals = path ? { PATH: others.PATH?.replace(process.env.PATH ?? "", () => path) } : {};
-  return { ...others, ...goals } as Record<string, string>;
+/** With the search paths that `dogged run` has for the goal's commands, in place of Pi's: see infra/pi/rpc.py. */
+export function forGoal(environment: NodeJS.ProcessEnv): Record<string, string> {
+  const { DOGGED_GOAL_PATH: path, DOGGED_GOAL_PYTHONPATH: imports, ...others } = environment;
+  if (path) others.PATH = others.PATH?.replace(process.env.PATH ?? "", () => path);
+  if (imports) others.PYTHONPATH = imports;
+  return others as Record<string, string>;
 }
 
 export class Sandbox {
