@@ -134,7 +134,7 @@ def fill(worktree: Worktree, parents: Sequence[str], files: Merged) -> Worktree:
     path, git = Path(worktree.path), worktree.git
     is_there = path.exists()
     keep(worktree, parents)
-    fill_folder(git, path, parents[0], files.tree, (worktree.tree or _head(worktree)) if is_there else None)
+    fill_folder(git, path, parents[0], files.tree, (worktree.tree or _head(worktree)) if is_there else "")
     _unregister(worktree)
     return replace(
         worktree,
@@ -149,7 +149,18 @@ def fill(worktree: Worktree, parents: Sequence[str], files: Merged) -> Worktree:
     )
 
 
-def fill_folder(git: Git, folder: Path, head: str, tree: str, present: str | None = None) -> None:
+def rebase(worktree: Worktree, commit: str) -> Worktree:
+    """Keeps its unfinished edits. Raises FilesError, and changes nothing, if `commit` changes one of the same files."""
+    tree = commits.tree_of(worktree.git, commit)
+    added = worktree.git.records("diff-tree", "-r", "--name-only", "--diff-filter=A", worktree.tree, tree)
+    if any(os.path.lexists(Path(worktree.path, name)) for name in added):  # Git lets that pass if ignored or sparse.
+        raise FilesError("both have added one file")
+    keep(worktree, [commit])
+    fill_folder(worktree.git, Path(worktree.path), commit, tree, worktree.tree, keep_edits=True)
+    return replace(worktree, parents=(commit,), tree=tree)
+
+
+def fill_folder(git: Git, folder: Path, head: str, tree: str, present: str = "", *, keep_edits: bool = False) -> None:
     """Through the filters and the sparse patterns of `git`, which a repository of its own then has too."""
     disk.make_private_folder(folder)
     with tempfile.TemporaryDirectory() as temporary:
@@ -158,7 +169,7 @@ def fill_folder(git: Git, folder: Path, head: str, tree: str, present: str | Non
             theirs.run("read-tree", present)
             theirs.run("update-index", "-q", "--refresh", may_find_nothing=True)
             _await_next_second()
-        theirs.run("read-tree", "--reset", "-u", tree)
+        theirs.run("read-tree", "-u", *(("-m", present) if keep_edits else ("--reset",)), tree)
         own_repository.create(git, folder, head, index)
 
 

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from pi_dogged.demo.model import call, say
 from rig.batches import files_on, last_json, obedient
 from rig.github import URL, GitHub
 
@@ -103,3 +104,28 @@ def test_another_forge_gets_the_branch_under_a_free_name_and_the_user_a_file(mak
     assert files_on(world, f"dogged/add-a-{session[:8]}", "--git-dir", remote) == ["a"]
     written = (world.home.root / "pull-requests" / f"{session}.md").read_text()
     assert written == world.dogged("report", "--markdown").stdout
+
+
+def test_replies_reach_the_one_pull_request_whatever_the_user_does_to_the_branch_meanwhile(github):
+    world = github.world
+    flags = ["--check", "t=test ! -e half", "--max-iterations", "1", "--pr"]
+    session = last_json(world.dogged("run", "Add a\ndo: touch a", *flags, "--json"))["session"]
+    assert world.dogged("reply", session, "More\ndo: touch b half").returncode == 3
+    world.git("switch", "-q", "dogged/add-a")
+    world.write("mine", "The user's line\n")
+    world.commit_all()
+    world.git("switch", "-q", "master")
+
+    def look_at_the_branch(_):
+        world.git("switch", "-q", "dogged/add-a")
+        return call("bash", command="touch c")
+
+    for step, branch, files in [
+        (call("bash", command="rm half"), "dogged/add-a", ["a", "b", "mine"]),
+        (look_at_the_branch, "dogged/add-a-2", ["a", "b", "c", "mine"]),
+    ]:
+        world.model.script[:] = [*[say()] * len(world.requests), step, say()]
+        done = world.dogged("reply", session, "Go on", "--json")
+        assert (done.returncode, last_json(done)["branch"], len(github.pulls)) == (0, branch, 1), done.stderr
+        assert files_on(world, "dogged/add-a", "--git-dir", github.remote) == files
+        assert "The user's line" not in world.reviews[-1].user_texts[0]

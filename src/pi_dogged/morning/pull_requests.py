@@ -165,11 +165,12 @@ class PullRequest:
 
     @cached_property
     def _head(self) -> str:
-        """Another night, or another person, may have used the same name."""
-        other, theirs = f"{self._branch}-{self._goal.session[:8]}", self._remote.tip(self._branch)
+        """As it was pushed before, though the branch has another name now. Somebody else may have used the same."""
+        name = next((each.branch for each in reversed(self._goal.published)), self._branch)
+        other, theirs = f"{name}-{self._goal.session[:8]}", self._remote.tip(name)
         is_other = theirs and not commits.of_session(self._git, theirs, self._goal.session)
         is_taken = theirs and is_other and not commits.holds(self._git, self._tip, theirs)
-        return other if self._remote.tip(other) or is_taken else self._branch
+        return other if self._remote.tip(other) or is_taken else name
 
     @cached_property
     def _pull(self) -> Json | None:

@@ -1,5 +1,6 @@
 """A run in a worktree of its own, whose pass goes on a branch."""
 
+from contextlib import suppress
 from dataclasses import replace as with_fields
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from pi_dogged.domain.text import git_words
 from pi_dogged.domain.text.units import listing
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError, FilesError, RefusedError, printable
-from pi_dogged.infra.git.repositories import LocalRepository
+from pi_dogged.infra.git.repositories import CheckedOutError, LocalRepository
+from pi_dogged.infra.journal.liveness import pi_at_work
 from pi_dogged.infra.journal.store import Journal
 from pi_dogged.infra.worktrees import leftovers, worktrees
 from pi_dogged.runner import stored_plans
@@ -44,6 +46,8 @@ def run_in_worktree(
         else:
             if plan.goal is not None:
                 _go_on_from_branch(place, before)
+            if not pi_at_work(journal, before.session):
+                _follow_branch(place)
             stored_plans.save(home, before.session, plan := place.placed(plan))
             with place.set_up(plan.seed or SeedRead()):
                 outcome = run_plan(home, journal, plan, before, observer, stop)
@@ -80,6 +84,15 @@ def _go_on_from_branch(place: Workplace, before: State) -> None:
     place.save(replace(place.worktree, parents=(own,), commit=None, merging=None, merge_goal=None, branch=branch))
 
 
+def _follow_branch(place: Workplace) -> None:
+    """It may have got commits while a reply was unfinished. If they clash with that work, the pass gets another."""
+    worktree = place.worktree
+    tip = place.repository.branches().get(worktree.branch or "")
+    if tip and tip not in worktree.parents and not worktree.merging and Path(worktree.path).exists():
+        with suppress(FilesError):
+            place.save(worktrees.rebase(worktree, tip))
+
+
 def _delivered(
     home: Home, place: Workplace, outcome: RunOutcome, slug: str, observer: Observer, *, is_alone: bool
 ) -> RunOutcome:
@@ -88,10 +101,11 @@ def _delivered(
         worktree, repository = place.worktree, place.repository
         branch, parent = worktree.branch, worktree.parents[0]
         if commit != parent and not worktree.merging:  # A merge is the batch's to deliver.
-            if not branch or not (repository.holds(branch, commit) or repository.move(branch, commit, parent)):
+            obstacle = branch and _move(repository, branch, commit, parent)
+            if obstacle or not branch:
                 branch = repository.publish(slug, commit)
-            if worktree.branch not in (None, branch):
-                observer.warn(f"{worktree.branch} has moved meanwhile, so the result is on {branch}.")
+            if obstacle:
+                observer.warn(f"The result is on {branch}, since {obstacle}.")
             place.worktree = worktrees.give_branch(home, worktree, branch)
     except DoggedError as error:
         told = f"The goal passed, but got no branch: {str(error).rstrip('.')}. Its files are in {place.worktree.path}"
@@ -99,3 +113,12 @@ def _delivered(
     if is_alone:
         place.tidy()
     return with_fields(outcome, branch=branch, worktree=worktree.path if Path(worktree.path).exists() else None)
+
+
+def _move(repository: LocalRepository, branch: str, commit: str, parent: str) -> str | None:
+    """Returns what is in the way."""
+    try:
+        is_there = repository.holds(branch, commit) or repository.move(branch, commit, parent)
+    except CheckedOutError as error:
+        return str(error)
+    return None if is_there else f"{branch} has moved meanwhile"

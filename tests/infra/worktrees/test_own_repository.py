@@ -5,6 +5,7 @@ import os
 import pytest
 
 from pi_dogged.domain.events.batch import Source
+from pi_dogged.infra.errors import FilesError
 from pi_dogged.infra.git.repositories import RemoteRepository
 from pi_dogged.infra.worktrees import leftovers, worktrees
 
@@ -145,3 +146,20 @@ def test_other_files_of_the_same_size_are_not_taken_for_the_cached_ones(repo, as
     before = int((goal / "calc.py").stat().st_mtime)
     goal.place.fill(first)
     assert (goal.files()["calc.py"], int((goal / "calc.py").stat().st_mtime) > before) == ("N = 1", True)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_unfinished_work_moves_onto_a_later_commit_unless_that_changes_the_same_file(repo, aside, is_sparse):
+    repo.commit({"in/a": "1", "in/b": "1", "out/c": "1"})
+    repo.git("sparse-checkout", *(("set", "in") if is_sparse else ("disable",)))
+    goal = aside(repo).write({"in/a": "model", "in/new": "model"})
+    later = repo.commit({"in/b": "user"}).git("rev-parse", "HEAD")
+    before = goal.files()
+    for name in ("in/a", "in/new"):
+        with pytest.raises(FilesError):
+            worktrees.rebase(goal.place.worktree, repo.commit({name: "user"}).git("rev-parse", "HEAD"))
+        repo.git("reset", "--hard", later)
+    assert goal.files() == before
+    goal.place.save(worktrees.rebase(goal.place.worktree, later))
+    assert (goal.files(), goal.git("diff", "--name-only", "HEAD")) == (before | {"in/b": "user"}, "in/a")
+    assert changes(repo, goal.committed()) == ["M\tin/a", "A\tin/new"]
