@@ -92,6 +92,10 @@ def test_a_goal_that_the_rest_need_is_not_dropped_and_unfinished_work_is_saved(m
     assert (refused.returncode, "✗ b" in refused.stderr, world.git("rev-parse", "night")) == (3, True, tip)
     assert "dogged/add-a" in branches_of(world)
 
+    world.git("clone", "-q", ".", other := world.root / "other")
+    world.git("-C", other, "worktree", "add", "-q", linked := world.root / "linked")
+    assert [world.dogged("drop", "3", cwd=folder).returncode for folder in (other, linked)] == [2, 2]
+
     (dropped,) = world.dogged_json("drop", "Never")
     world.git(*shlex.split(dropped["ways_back"][0])[1:])
     assert ((world.project / "half").read_text(), list(world.home.worktrees.glob("*/"))) == ("half\n", [])

@@ -137,7 +137,7 @@ def goals_of(home: Home, journal: Journal, log: BatchLog) -> list[Chosen]:
 def _latest_log(home: Home, journal: Journal) -> BatchLog | None:
     """Inside a repository, never another's: a bare number must not drop or push the work of some other project."""
     here = Path.cwd()
-    top = next((folder for folder in (here, *here.parents) if (folder / ".git").is_dir()), here.anchor)
+    top = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here.anchor)
     near = (each for each in finding.nearest_first(home, journal) if Path(each.cwd).is_relative_to(top))
     return next((finding.log_of(home, journal, receipt) for receipt in near), None)
 
