@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from pi_dogged.domain.ecosystems import DEPENDENCY_FOLDERS
 from pi_dogged.domain.text.units import listing, paragraphs
 from pi_dogged.infra.confined import leads_to_hidden
 from pi_dogged.infra.ecosystems import python_environment as pythons
@@ -19,6 +20,7 @@ from pi_dogged.infra.git import commits
 from pi_dogged.infra.git.checkout import PI_RESOURCES
 from pi_dogged.infra.git.command import Git
 from pi_dogged.infra.git.repositories import UNATTENDED, git_in
+from pi_dogged.infra.worktrees.leftovers import dependency_folder
 from pi_dogged.infra.worktrees.worktrees import Worktree, fill_folder
 
 _INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD")  # Pi reads the first.
@@ -178,11 +180,12 @@ def _set_variable(name: str, value: str | None) -> None:
 
 def links_to_checkout(worktree: Worktree) -> Iterator[tuple[Path, bool]]:
     """Links among the dependencies that lead into the checkout, each with whether it leads to its source."""
-    folders = [worktree.cwd / name for name in ("node_modules", ".venv", "venv")] if worktree.checkout else []
-    packages = [path for pattern in ("*", "@*/*") for folder in folders[:1] for path in folder.glob(pattern)]
+    folders = [worktree.cwd / name for name in DEPENDENCY_FOLDERS] if worktree.checkout else []
+    packages = [path for pattern in ("*", "@*/*") for folder in folders for path in folder.glob(pattern)]
     for link in (path for path in (*folders, *packages) if path.is_symlink()):
         target = link.resolve()
-        if target.is_relative_to(worktree.checkout or "") and not target.is_relative_to(worktree.path):
-            is_source = link not in folders and "node_modules" not in target.parts
-            if is_source or link in folders:
-                yield link, is_source
+        if not target.is_relative_to(worktree.checkout or "") or target.is_relative_to(worktree.path):
+            continue
+        is_installed = dependency_folder(str(target.relative_to(worktree.checkout or "")))
+        if link in folders or not (is_installed or target.is_relative_to(link.parent.resolve())):
+            yield link, link not in folders

@@ -7,7 +7,7 @@ import pytest
 from pi_dogged.domain.events.batch import Source
 from pi_dogged.infra.errors import FilesError
 from pi_dogged.infra.git.repositories import RemoteRepository
-from pi_dogged.infra.worktrees import leftovers, worktrees
+from pi_dogged.infra.worktrees import leftovers, setting_up, worktrees
 
 
 def changes(repo, commit):
@@ -163,3 +163,12 @@ def test_unfinished_work_moves_onto_a_later_commit_unless_that_changes_the_same_
     goal.place.save(worktrees.rebase(goal.place.worktree, later))
     assert (goal.files(), goal.git("diff", "--name-only", "HEAD")) == (before | {"in/b": "user"}, "in/a")
     assert changes(repo, goal.committed()) == ["M\tin/a", "A\tin/new"]
+
+
+def test_a_link_among_the_dependencies_counts_as_source_only_if_it_leaves_them(repo, aside):
+    goal = aside(repo.commit({"a": "1"}).write({"env/lib/a": "", "node_modules/b/a": "", "packages/c/a": ""}))
+    (repo / "env/lib64").symlink_to("lib")
+    goal.run(f"ln -s {repo / 'env'} .venv; mkdir node_modules vendor")
+    goal.run(f"ln -s {repo / 'node_modules/b'} node_modules; ln -s {repo / 'packages/c'} vendor")
+    found = set(setting_up.links_to_checkout(goal.place.worktree))
+    assert found == {(goal / ".venv", False), (goal / "vendor/c", True)}
