@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from pi_dogged.domain.batch.state import Batch
-from pi_dogged.domain.text.git_words import remote_key
+from pi_dogged.domain.text.remotes import remote_key
 
 
 class Worker(Struct, frozen=True):

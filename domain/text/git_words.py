@@ -1,4 +1,4 @@
-"""The words around git: a goal's branch and commit, what its model is told of merges, and the addresses of remotes."""
+"""A goal's text as replies, attempts and merges add to it, and the title and branch name that come from it."""
 
 import re
 import shlex
@@ -127,18 +127,3 @@ def is_conflict_check(check: Check) -> bool:
 def failure(result: Result) -> str:
     output = fenced(f"$ {result.shown_command}\n{result.excerpt[-_EXCERPT:]}".rstrip())
     return f"✗ {result.name} ({exit_text(result)})\n{output}"
-
-
-def without_credentials(url: str) -> str:
-    return re.sub(r"(https?://)[^/@\s]*@", r"\1", url)
-
-
-def repository_name(url: str) -> str:
-    """Safe as a folder's name."""
-    return re.sub(r"[^\w-]+", "-", remote_key(url).rpartition("/")[2])[:50].strip("-") or "remote"
-
-
-def remote_key(url: str) -> str:
-    """The same for the usual spellings of one remote."""
-    address = re.sub(r"^\w+://([^/@]*@)?|^[^/@]*@", "", url).replace(":", "/", 1)
-    return re.sub(r"/+", "/", address).rstrip("/").removesuffix(".git").rstrip("/")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pi_dogged.domain.events.batch import PROTOCOL
-from pi_dogged.domain.text.git_words import remote_key, without_credentials
+from pi_dogged.domain.text.remotes import remote_key, without_credentials
 from pi_dogged.domain.text.units import count
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.doctor import Diagnosis

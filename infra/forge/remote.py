@@ -5,7 +5,7 @@ import subprocess
 from contextlib import suppress
 from functools import cached_property
 
-from pi_dogged.domain.text.git_words import without_credentials
+from pi_dogged.domain.text.remotes import without_credentials
 from pi_dogged.infra.confined import own_environment
 from pi_dogged.infra.errors import DoggedError, FilesError, RefusedError
 from pi_dogged.infra.git import commits

@@ -8,7 +8,8 @@ from itertools import count
 from pathlib import Path
 
 from pi_dogged.domain.events.batch import Source
-from pi_dogged.domain.text.git_words import PREFIX, remote_key, repository_name, without_credentials
+from pi_dogged.domain.text.git_words import PREFIX
+from pi_dogged.domain.text.remotes import remote_key, repository_name, without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError, FilesError
 from pi_dogged.infra.git import commits, distrust

@@ -4,7 +4,8 @@ import shlex
 from pathlib import Path
 
 from pi_dogged.domain.events.batch import Source
-from pi_dogged.domain.text.git_words import PREFIX, without_credentials
+from pi_dogged.domain.text.git_words import PREFIX
+from pi_dogged.domain.text.remotes import without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import FilesError, RefusedError
 from pi_dogged.infra.git.repositories import LocalRepository, git_in

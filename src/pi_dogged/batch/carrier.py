@@ -14,7 +14,7 @@ from pi_dogged.batch.task_process import TaskProcess
 from pi_dogged.domain.batch.orders import Order, order_for
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.structs import replace
-from pi_dogged.domain.text.git_words import remote_key
+from pi_dogged.domain.text.remotes import remote_key
 from pi_dogged.infra.batches.queue import TaskName
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import DoggedError, FilesError

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Fact, Record
-from pi_dogged.domain.text.git_words import remote_key
+from pi_dogged.domain.text.remotes import remote_key
 from pi_dogged.infra.batches.log import BatchLog, Streams
 from pi_dogged.infra.batches.queue import TaskName, TaskQueue
 from pi_dogged.infra.team.errors import ServerError

@@ -15,7 +15,7 @@ from pi_dogged.domain.batch.state import Batch
 from pi_dogged.domain.batch.workers import Worker
 from pi_dogged.domain.events import batch as b
 from pi_dogged.domain.events.base import Record
-from pi_dogged.domain.text.git_words import remote_key, without_credentials
+from pi_dogged.domain.text.remotes import remote_key, without_credentials
 from pi_dogged.domain.text.units import count, listing
 from pi_dogged.infra.batches.queue import TaskQueue
 from pi_dogged.infra.config.home import Home

@@ -21,7 +21,7 @@ from pi_dogged.domain.sanitize.masking import mask
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.pi_arguments import AGENT_DIR_OPTION, SECRET_OPTION, on_resume, split_off
 from pi_dogged.domain.supervision.plan import Plan
-from pi_dogged.domain.text.git_words import without_credentials
+from pi_dogged.domain.text.remotes import without_credentials
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.errors import printable
 from pi_dogged.infra.git import targets

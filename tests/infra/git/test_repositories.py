@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from pi_dogged.domain.text.git_words import remote_key, slug
+from pi_dogged.domain.text.git_words import slug
+from pi_dogged.domain.text.remotes import remote_key
 from pi_dogged.infra.config.home import Home
 from pi_dogged.infra.git.commits import commit_tree
 from pi_dogged.infra.git.repositories import LocalRepository, RemoteError, RemoteRepository
