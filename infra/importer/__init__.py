@@ -1,1 +1,1 @@
-"""SessionReader Pi's session files into the journal."""
+"""Reading Pi's session files into the journal."""
