@@ -25,9 +25,9 @@ from pi_dogged.infra.process.reaper import python_module
 
 _PREFACE = """\
 This is a real Pi, but its model is scripted: no key is used, and nothing leaves this machine.
-The script has an outage, a crash of Pi, a "done" that isn't, a shortcut that the original tests catch,
-and a half-done goal that the reviewer sends back. The reviewer is scripted too. All files are in a scratch folder,
-and so is the home folder that the demo speaks of."""
+The script has an outage, a crash of Pi, a "done" that isn't, a shortcut that the original tests
+catch, and a half-done goal that the reviewer sends back. The reviewer is scripted too. All files
+are in a scratch folder, and so is the home folder that the demo speaks of."""
 _NIGHT_PREFACE = """\
 These are real Pis, but their model is scripted: no key is used, and all files are in a scratch folder.
 One goal will ask you a question, one will meet its limit on cost, and one will wait out a usage limit.
