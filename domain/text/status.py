@@ -178,4 +178,5 @@ def present_activity(state: State, now: float, calls: Sequence[str] = ()) -> str
 
 
 def progress_line(state: State, goal: Goal, now: float) -> str:
-    return f"iteration {goal.iteration}/{state.settings.max_iterations} · {spend(state, goal, now)}"
+    iteration = "" if state.host.mode == "judge" else f"iteration {goal.iteration}/{state.settings.max_iterations} · "
+    return iteration + spend(state, goal, now)
