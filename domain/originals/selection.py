@@ -1,6 +1,7 @@
 """Which tests a run on another tree can leave out, when nothing but test files differs."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 
 from msgspec import Struct
@@ -36,20 +37,23 @@ def with_originals(
         return None
     failing = {*before.unloaded, *(case.place for case in before.cases if case.outcome == "failed")}
     files, every = {*filter(old.has, reverted), *failing}, _places(before, now)
+    sizes = Counter(case.place for case in now.cases if case.outcome == "passed")
+    if files and files.isdisjoint(sizes):  # They were deleted, and some file has to show that tests can pass in a copy.
+        files.update(sorted(sizes, key=sizes.__getitem__)[:1])
     return Selection(tuple(sorted(files)), tuple(sorted(every - files))) if files and files < every else None
 
 
-def is_telling(selection: Selection, before: Results, now: Results, result: Result) -> bool:
+def is_telling(selection: Selection, before: Results, result: Result) -> bool:
     """Whether a selected run with the originals says what a whole one would.
 
     A pass needs as many tests as its files had. A failure needs a test that fails or cannot load, since a threshold
-    for coverage fails any selection. And some of its files must still be there, to show that they can pass in a copy.
+    for coverage fails any selection.
     """
     if not (tests := result.tests):
         return False
     if result.passed:
         return tests.passed >= sum(case.outcome == "passed" and case.place in selection.files for case in before.cases)
-    return bool(tests.failed or not tests.complete) and not _places(now).isdisjoint(selection.files)
+    return bool(tests.failed) or not tests.complete
 
 
 def new_and_changed(

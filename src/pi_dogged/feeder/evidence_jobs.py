@@ -124,7 +124,7 @@ def run_originals(
                 chosen = before and now and selection.with_originals(changes, before, now, *originals.versions)
                 try:
                     few = chosen and _selected(aside, check, chosen)
-                    is_telling = before and now and chosen and few and selection.is_telling(chosen, before, now, few)
+                    is_telling = before and chosen and few and selection.is_telling(chosen, before, few)
                     results.append(few if few and is_telling else aside(check))
                 except NotCheckedError as error:
                     problems.append(str(error))

@@ -61,21 +61,26 @@ def test_an_edit_that_other_tests_may_notice_gets_the_whole_suite(select, edits)
     assert select(edits, results(), results(), *versions(edits)) is None
 
 
+def test_a_deleted_file_runs_beside_the_smallest_that_is_left():
+    now = Results(results(f"{B}::test_more").cases[2:])
+    old, _ = versions({})
+    assert with_originals([A], results(), now, old, Version([B, C], old.text)) == Selection((A, C), (B,))
+
+
 @pytest.mark.parametrize(
-    ("code", "seen", "is_kept", "expected"),
+    ("code", "seen", "expected"),
     [
-        (0, Results(results().cases[:2]), True, True),
-        (0, Results(results().cases[:1]), True, False),
-        (1, Results(results(failed=NAMES).cases[:2]), True, True),
-        (2, Results(unloaded=[A]), True, True),
-        (1, Results(results().cases[:2]), True, False),
-        (1, Results(results(failed=NAMES).cases[:2]), False, False),
+        (0, Results(results().cases[:2]), True),
+        (0, Results(results().cases[:1]), False),
+        (1, Results(results(failed=NAMES).cases[:2]), True),
+        (2, Results(unloaded=[A]), True),
+        (1, Results(results().cases[:2]), False),
     ],
-    ids=["passes", "passes with fewer", "fails", "cannot load", "fails for coverage", "fails in a deleted file"],
+    ids=["passes", "passes with fewer", "fails", "cannot load", "fails for coverage"],
 )
-def test_when_a_selected_run_stands_for_a_whole_one(code, seen, is_kept, expected):
-    now, result = Results(results().cases[0 if is_kept else 2 :]), Result("t", "", code, tests=report(seen, results()))
-    assert is_telling(Selection((A,), (B, C)), results(), now, result) == expected
+def test_when_a_selected_run_stands_for_a_whole_one(code, seen, expected):
+    result = Result("t", "", code, tests=report(seen, results()))
+    assert is_telling(Selection((A,), (B, C)), results(), result) == expected
 
 
 def test_a_runner_that_gives_only_totals_gets_the_whole_suite():
