@@ -13,7 +13,9 @@ from pi_dogged.domain.originals import roles
 from pi_dogged.domain.test_results.results import Case, Results
 
 _TEST = re.compile(r"""\s*(?:(?:async )?def (?P<name>test\w*)\(|(?:it|test)\(\s*(['"`])(?P<title>.+?)\2\s*,)""")
-_HELPER = re.compile(r"(?m)^(?:async )?(?:def|function) .*\n(?:(?:[ \t)}].*)?\n)*")
+# At the top of a file: its decorators, its first line, and what is indented under that, closes it or goes on with it.
+_STATEMENT = re.compile(r"(?m)^(?:@.*\n(?:[ \t)].*\n)*)*\S.*\n(?:(?:(?:[ \t)\]}]|el(?:se|if)\b|except\b).*)?\n)*")
+_LOADS = re.compile(r"(?m)^\s*(?:import|from) |\brequire\(")
 _CLOSES = re.compile(r"\s*[)\]}]")
 _ONLY_GROUPS = re.compile(
     r"\s*($|[)\]}]|#|//|import |from \S+ import |class Test|describe\(|(const|let) .*= require\()"
@@ -86,15 +88,20 @@ def _stand_alone(paths: Collection[str], before: Results, now: Results, old: Ver
 
 
 def _reaches_others(path: str, old: Version, new: Version) -> bool:
-    """What an unchanged test or helper does to others, it did at the start too."""
-    same, ecosystem = {block for block in _blocks(old.text(path)) if block[0]}, ecosystem_of(path)
-    rest = "".join(
-        f"{' ' * _depth(text)}pass\n" if (title, text) in same else f"{text}\n"
-        for title, text in _blocks(new.text(path))
-    )
-    rest = _HELPER.sub(lambda found: "def _(): pass\n" if found[0].rstrip() in old.text(path) else found[0], rest)
+    """What an unchanged statement or test does to others, it did at the start too."""
+    before, ecosystem = f"{old.text(path)}\n", ecosystem_of(path)
+    statements, tests = {*map(str.rstrip, _STATEMENT.findall(before))}, {each for each in _blocks(before) if each[0]}
+    rest = _STATEMENT.sub(lambda m: _emptied(m[0]) if m[0].rstrip() in statements else m[0], f"{new.text(path)}\n")
+    rest = "\n".join(" " * _depth(text) + "pass" if (title, text) in tests else text for title, text in _blocks(rest))
     edited = Version(new.paths, lambda each: rest if each == path else new.text(each))
     return not ecosystem or ecosystem.patches(path, Version([*filter(path.__ne__, old.paths)], old.text), edited)
+
+
+def _emptied(statement: str) -> str:
+    """The names that it gives stay, since they tell what is shared. So does a piece of a long string."""
+    if _LOADS.search(statement) or len(re.findall("\"\"\"|'''", statement)) % 2:
+        return statement
+    return f"{name[0]} 0\n" if (name := re.match(r"\w+ *=", statement)) else "pass\n"
 
 
 def _places(*runs: Results) -> set[str]:

@@ -83,6 +83,37 @@ def test_when_a_selected_run_stands_for_a_whole_one(code, seen, expected):
     assert is_telling(Selection((A,), (B, C)), results(), result) == expected
 
 
+PATCHING = """\
+import enum
+import sys
+
+SEEN = {
+    "a": 1,
+}
+TEXT = '''
+any
+'''
+if sys.version_info < (3, 11):
+    enum.StrEnum = enum.Enum
+else:
+    SEEN.update(b=2)
+"""
+
+
+@pytest.mark.parametrize(
+    ("added", "is_selected"),
+    [
+        ("def test_new():\n    assert SEEN\n", True),
+        ("def test_new():\n    SEEN['a'] = 2\n", False),
+        ("def test_new():\n    enum.Enum = None\n", False),
+        ("if True:\n    enum.StrEnum = enum.Enum\n", False),
+    ],
+)
+def test_what_a_file_did_to_others_at_the_start_costs_no_whole_run(added, is_selected):
+    old, new = (versions({A: text})[1] for text in (PATCHING + OLD, PATCHING + added + OLD))
+    assert bool(with_originals([A], results(), results(), old, new)) == is_selected
+
+
 def test_a_runner_that_gives_only_totals_gets_the_whole_suite():
     totals = Results(unnamed={"passed": 4})
     assert with_originals([A], totals, totals, *versions({A: ADDED})) is None
