@@ -184,7 +184,7 @@ def test_nobody_is_asked_anything(make_world):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_to_the_runner_leaves_nothing_running_and_resume_carries_on(make_world, number):
-    world = make_world(say(), call("bash", command="sleep 605"), FIX, say())
+    world = make_world(say(), call("bash", command="sleep 605"), hang())
     run = world.spawn(*DOGGED, *RUN, "--max-iterations", "7", "--", "--model", "scripted/spare")
     world.await_process("sleep 605")
     run.send_signal(number)
@@ -195,11 +195,13 @@ def test_a_signal_to_the_runner_leaves_nothing_running_and_resume_carries_on(mak
     if number != signal.SIGKILL:
         assert (code, said.splitlines()[-1].split()) == (7, ["Next", "dogged", "run", "--resume", state["session"]])
 
+    asked = len(world.requests)  # A killed runner's tool may end before its Pi, which then asks once more.
+    world.model.script[asked:] = [FIX, say()]
     assert world.dogged("run", "--resume", state["session"][:8]).returncode == 0
     assert (world.replay()["iteration"], world.replay()["max_iterations"]) == (1, 7)
     assert world.requests[-1].model == "spare"
     assert world.dogged("run", "--resume").returncode == 0
-    assert len(world.requests) == 4
+    assert len(world.requests) == asked + 2
 
 
 def test_resume_after_everything_was_killed_at_once_keeps_the_wait(make_world):
