@@ -6,13 +6,14 @@ import random
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 
 from benchmarks.figures import Figure, timed
-from pi_dogged.demo.model import Request, Step, say
+from pi_dogged.demo.model import Request, Step, call, say
 from rig.batches import file_goals, files_on, obedient
 from rig.world import DOGGED, World
 
@@ -20,8 +21,10 @@ WAIT_S = 10
 KILLS, GOALS_A_ROUND = 100, 12
 
 
-def _slow(_: Request) -> Step:
-    return Step(text="done", delay_s=WAIT_S)
+def writing_a_file(delay_s: float) -> Callable[[Request], Step]:
+    """A goal that changed nothing would be spared its commit and its branch."""
+    work = replace(call("bash", command="echo $RANDOM$RANDOM > done"), delay_s=delay_s)
+    return lambda request: say() if request.body["messages"][-1]["role"] == "tool" else work
 
 
 def _batch(root: Path, model: object, goals: int, *flags: str) -> tuple[float, float]:
@@ -47,7 +50,7 @@ def _pi_starts(root: Path, number: int) -> float:
 
 def jobs(root: Path) -> Iterator[Figure]:
     _batch(root / "warm", say(), 1)
-    whole = {n: _batch(root / f"{n}", _slow, n, "--jobs", "8")[0] for n in (1, 8)}
+    whole = {n: _batch(root / f"{n}", writing_a_file(WAIT_S), n, "--jobs", "8")[0] for n in (1, 8)}
     net = {n: whole[n] - _pi_starts(root / f"pi{n}", n) for n in whole}
     times = f"{net[8]:.1f} s against {net[1]:.1f} s; with Pi's starts, {whole[8]:.1f} s against {whole[1]:.1f} s"
     yield Figure(
@@ -56,7 +59,7 @@ def jobs(root: Path) -> Iterator[Figure]:
 
 
 def scale(root: Path) -> Iterator[Figure]:
-    (few, _), (many, peak) = (_batch(root / f"{n}", say(), n, "--jobs", "2") for n in (20, 200))
+    (few, _), (many, peak) = (_batch(root / f"{n}", writing_a_file(0), n, "--jobs", "2") for n in (20, 200))
     ratio = (many / 200) / (few / 20)
     times = f"{many / 200:.2f} s against {few / 20:.2f} s"
     yield Figure("A goal among 200, against one among 20", f"{ratio:.2f}× (bar 1.1×): {times}", ratio <= 1.1)

@@ -11,9 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.batches import chained_goals, ends_within, require_each_once
+from benchmarks.batches import chained_goals, ends_within, require_each_once, writing_a_file
 from benchmarks.figures import Figure
-from pi_dogged.demo.model import Step
 from rig.batches import obedient
 from rig.fleet import Fleet
 from rig.postgres import Postgres
@@ -34,7 +33,7 @@ def throughput(root: Path) -> Iterator[Figure]:
 
 def _run(root: Path, postgres: Postgres, workers: int) -> tuple[float, str]:
     database, goals = postgres.database(), workers * GOALS_A_WORKER
-    with World(root, [Step(text="done", delay_s=WAIT_S)]) as world:
+    with World(root, [writing_a_file(WAIT_S)]) as world:
         fleet = Fleet(world, database.url, lease="20s")
         for _ in range(workers):
             fleet.start_worker()
