@@ -194,6 +194,7 @@ def test_a_signal_to_the_runner_leaves_nothing_running_and_resume_carries_on(mak
     assert (state["status"], state["iteration"]) == ("paused", 1)
     if number != signal.SIGKILL:
         assert (code, said.splitlines()[-1].split()) == (7, ["Next", "dogged", "run", "--resume", state["session"]])
+        assert len(world.requests) == 2
 
     asked = len(world.requests)  # A killed runner's tool may end before its Pi, which then asks once more.
     world.model.script[asked:] = [FIX, say()]
