@@ -71,9 +71,13 @@ def in_force() -> Address | None:
     return msgspec.json.decode(text, type=Address) if (text := os.environ.get(VARIABLE)) else None
 
 
+def goal_folders() -> list[str]:
+    return [each for each in os.environ.get(GOAL_FOLDERS, "").split(os.pathsep) if each]
+
+
 def own_environment() -> dict[str, str]:
     """For a program that we start outside the sandbox. It must not be one that the model put in a venv on PATH."""
-    folders = [each for each in os.environ.get(GOAL_FOLDERS, "").split(os.pathsep) if each]
+    folders = goal_folders()
     return {**os.environ, **(own_search_paths(os.environ, folders, os.path.realpath) if folders else {})}
 
 

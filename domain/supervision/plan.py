@@ -32,6 +32,10 @@ class Plan(Struct, frozen=True):
     pr: bool = False
 
     @property
+    def given_checks(self) -> tuple[Check, ...]:
+        return tuple(Check(name, command) for name, command in self.checks.items())
+
+    @property
     def variables(self) -> dict[str, str]:
         return variables(self.pi_arguments)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from pi_dogged.domain.events.batch import Source
 from pi_dogged.domain.text.git_words import PREFIX
 from pi_dogged.domain.text.remotes import remote_key, repository_name, without_credentials
-from pi_dogged.infra.config.home import Home
+from pi_dogged.infra.config.home import Home, folder_key
 from pi_dogged.infra.errors import DoggedError, FilesError
 from pi_dogged.infra.git import commits, distrust
 from pi_dogged.infra.git.command import Git
@@ -61,7 +61,7 @@ class LocalRepository:
 
     def __init__(self, home: Home, folder: Path) -> None:
         self.folder = folder
-        self._lock = home.root / "locks" / f"repository-{sha256(bytes(folder)).hexdigest()[:16]}"
+        self._lock = home.root / "locks" / f"repository-{folder_key(folder)}"
 
     @property
     def git(self) -> Git:

@@ -25,7 +25,7 @@ from pi_dogged.domain.ecosystems.ecosystem import listed
 from pi_dogged.domain.sandbox import InForce, Policy
 from pi_dogged.infra.aside import copies
 from pi_dogged.infra.config.home import Home, file_name, make_private
-from pi_dogged.infra.confined import GOAL_FOLDERS, VARIABLE, Address, Start, Started
+from pi_dogged.infra.confined import GOAL_FOLDERS, VARIABLE, Address, Start, Started, goal_folders
 from pi_dogged.infra.ecosystems.on_disk import own_files
 from pi_dogged.infra.errors import FilesError, RefusedError
 from pi_dogged.infra.files import disk
@@ -117,8 +117,7 @@ def start(
         policy, guarded = _policy(home, cwd, own, opened, settings, worktree)
     except OSError as error:
         raise NoSandboxError(f"The sandbox cannot be set up: {error.filename}: {error.strerror}.") from None
-    known = os.environ.get(GOAL_FOLDERS, "").split(os.pathsep)
-    os.environ[GOAL_FOLDERS] = os.pathsep.join(_resolved([*filter(None, known), *own]))
+    os.environ[GOAL_FOLDERS] = os.pathsep.join(_resolved([*goal_folders(), *own]))
     withheld = rules.withheld(os.environ, disk.text_or_nothing(home.agent / "models.json"), settings.pass_env)
     environment = {name: value for name, value in unmarked(os.environ).items() if name not in (*withheld, VARIABLE)}
     token = secrets.token_hex(16)

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from pi_dogged.domain.ecosystems import DEPENDENCY_FOLDERS
+from pi_dogged.domain.ecosystems.python import VIRTUALENV_MARK
 from pi_dogged.domain.text.units import listing, paragraphs
 from pi_dogged.infra.confined import leads_to_hidden
 from pi_dogged.infra.ecosystems import python_environment as pythons
@@ -74,7 +75,7 @@ def copy_untracked(worktree: Worktree, globs: Sequence[str]) -> tuple[str, ...]:
     paths = [os.path.normpath(here / name) for name in names]
     paths += (name.rstrip("/") for name in git_in(root).records("ls-files", "--others", "--", *read))
     for path in paths:
-        if (root / path / "pyvenv.cfg").exists():
+        if (root / path / VIRTUALENV_MARK).exists():
             raise DoggedError(f'"copy" names the venv {path}, whose copy would still install into yours. Use "setup".')
         if not disk.obstacle(Path(worktree.path), path):
             _copy(root / path, Path(worktree.path, path), follow=is_instruction(path))

@@ -6,7 +6,6 @@ from pathlib import Path
 from pi_dogged.cli.output import BadInput, warn
 from pi_dogged.domain.config.settings import Given, Settings, overlay
 from pi_dogged.domain.events.batch import Source
-from pi_dogged.domain.events.branch import Check
 from pi_dogged.domain.events.facts import SeedRead
 from pi_dogged.domain.structs import replace
 from pi_dogged.domain.supervision.pi_arguments import trust_in, with_trust
@@ -35,7 +34,7 @@ def from_checkout(home: Home, plan: Plan, settings: Settings, *, needs_checks: b
     if needs_checks and not plan.checks and not seed.checks:
         plan = with_found_checks(plan, home, settings)
         seed = _with_found_setup(seed, cwd) if plan.checks else seed
-    checks = tuple(Check(name, command) for name, command in plan.checks.items()) or seed.checks
+    checks = plan.given_checks or seed.checks
     if needs_checks and not checks:
         raise BadInput(NO_CHECKS)
     if changed := checkout.uncommitted(source):

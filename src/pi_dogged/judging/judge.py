@@ -121,7 +121,7 @@ def _seed(home: Home, work: Work, plan: Plan) -> tuple[SeedRead, bool]:
     seed = load_seed(base, home, vouched=True) or SeedRead()
     if seed.broken:
         raise RefusedError("\n".join(seed.problems))
-    if checks := _checks_of(plan) or seed.checks:
+    if checks := plan.given_checks or seed.checks:
         return seed_for(plan, seed, checks), False
     found = find_checks(base, installed_in=Path(work.source.checkout, work.source.folder))
     if not (checks := tuple(Check(each.name, each.command) for each in found.candidates)):
@@ -132,8 +132,4 @@ def _seed(home: Home, work: Work, plan: Plan) -> tuple[SeedRead, bool]:
 def _tried(seed: SeedRead, found: Plan) -> SeedRead:
     if not found.checks:
         raise RefusedError(_NO_CHECKS)
-    return replace(seed, checks=_checks_of(found))
-
-
-def _checks_of(plan: Plan) -> tuple[Check, ...]:
-    return tuple(Check(name, command) for name, command in plan.checks.items())
+    return replace(seed, checks=found.given_checks)
